@@ -1,0 +1,74 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/capture/capture/internal/version"
+)
+
+// Exit statuses of the commands other than run and wait.
+const (
+	statusFinding    = 1
+	statusError      = 2
+	statusCannotTell = 3
+)
+
+// exitError ends the program with a chosen status, after printing cause if there is one.
+type exitError struct {
+	status int
+	cause  error
+}
+
+func (e exitError) Error() string {
+	if e.cause == nil {
+		return fmt.Sprintf("exit status %d", e.status)
+	}
+	return e.cause.Error()
+}
+
+func rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "capture",
+		Short: "A flight recorder for commands",
+		Long: `capture records a command's output, process tree and resource use in one small
+file, which tells afterwards why it was slow, hung, ran out of memory or leaked.`,
+		Example: `  capture run -- make -j8
+  capture show`,
+		Version:       version.String(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	// Commands are listed in the order in which people need them.
+	cobra.EnableCommandSorting = false
+	// Recording.
+	// Reading.
+	// Exporting.
+	// Replaying.
+	// Runs on this host.
+	// The host.
+	return root
+}
+
+func execute(args []string) int {
+	root := rootCommand()
+	root.SetArgs(args)
+	err := root.Execute()
+	if err == nil {
+		return 0
+	}
+	exit := exitError{status: statusError, cause: err}
+	errors.As(err, &exit)
+	if exit.cause != nil {
+		warn(exit.cause.Error())
+	}
+	return exit.status
+}
+
+// warn prints one line in the recorder's own voice.
+func warn(message string) {
+	fmt.Fprintln(os.Stderr, "capture:", message)
+}

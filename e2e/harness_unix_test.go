@@ -1,0 +1,13 @@
+//go:build unix
+
+package e2e
+
+import (
+	"os/exec"
+	"syscall"
+)
+
+// detachFromTerminal makes a test run the same from a developer's terminal as in CI.
+func detachFromTerminal(cmd *exec.Cmd) {
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+}

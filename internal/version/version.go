@@ -1,0 +1,24 @@
+// Package version says which build of capture this is.
+package version
+
+import "runtime/debug"
+
+const modulePath = "github.com/capture/capture"
+
+// stamped is set by the Makefile with -ldflags -X.
+var stamped string
+
+// String returns the stamped version, else the module's, else "devel".
+func String() string {
+	if stamped != "" {
+		return stamped
+	}
+	if info, ok := debug.ReadBuildInfo(); ok {
+		for _, module := range append(info.Deps, &info.Main) {
+			if module.Path == modulePath && module.Version != "" && module.Version != "(devel)" {
+				return module.Version
+			}
+		}
+	}
+	return "devel"
+}

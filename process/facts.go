@@ -1,0 +1,65 @@
+// Package process is the vocabulary that the rest of capture shares: what one
+// process looks like ([Facts]), where that is read from ([Source]), and how a
+// process is told apart from a later one with the same pid ([Identity]).
+package process
+
+import "time"
+
+// State is what the scheduler is doing with a process. The zero value is unknown.
+type State string
+
+// The states of a process.
+const (
+	Running  State = "running"
+	Sleeping State = "sleeping"
+	DiskWait State = "disk_wait" // uninterruptible sleep
+	Stopped  State = "stopped"
+	Traced   State = "traced" // stopped by a tracer
+	Zombie   State = "zombie" // dead, with every thread, but not yet reaped
+)
+
+// Start is when a process began. A zero field is unknown.
+type Start struct {
+	// Ticks counts clock ticks since boot. It is exact and survives clock steps.
+	Ticks uint64
+	// UnixMS is the wall-clock time, from sources that have no ticks.
+	UnixMS int64
+}
+
+// IO counts the bytes that a process, and the children it has reaped, moved.
+type IO struct {
+	Read, Written         uint64 // through any descriptor
+	DiskRead, DiskWritten uint64 // to and from storage
+}
+
+// Facts is one look at one process. Nil, empty and zero mean unknown, except
+// where a field says otherwise. Slices and pointers are shared: do not write to them.
+type Facts struct {
+	PID       int
+	ParentPID int
+	GroupID   int
+	SessionID int
+	Start     Start
+
+	Name string
+	Exe  string
+	Argv []string
+	// ArgvTruncated says that Argv stops short of the real arguments.
+	ArgvTruncated bool
+	// ForkedOnly says that the process still runs the program it was forked from.
+	ForkedOnly bool
+
+	State State
+	// Exiting says that the process has begun to exit and will not run again.
+	Exiting bool
+	Threads int
+
+	CPU *time.Duration
+	// ChildrenCPU is the time of every descendant that was waited for.
+	ChildrenCPU *time.Duration
+	RSS         *uint64 // bytes
+	IO          *IO
+
+	// Failure is a denied, malformed or blocked read that left some fields unknown.
+	Failure error
+}

@@ -1,0 +1,75 @@
+package record
+
+import (
+	"bytes"
+	"encoding/base64"
+	"encoding/json"
+	"strconv"
+	"unicode/utf8"
+)
+
+// appendRecord appends r to line as one line of JSON, with "type" first.
+func appendRecord(line []byte, r Record) ([]byte, error) {
+	line = append(line, `{"type":"`...)
+	line = append(line, r.Type()...)
+	line = append(line, '"')
+	if output, ok := r.(*Output); ok {
+		return append(appendOutput(line, output), "}\n"...), nil
+	}
+	line, err := appendFields(line, r)
+	if holder, ok := r.(withProgram); ok && err == nil {
+		if exact, needed := holder.program().exact(); needed {
+			line, err = appendFields(line, exact)
+		}
+	}
+	return append(line, "}\n"...), err
+}
+
+// appendFields adds the fields of a struct to the open object that line ends in.
+func appendFields(line []byte, fields any) ([]byte, error) {
+	buffer := bytes.NewBuffer(line)
+	encoder := json.NewEncoder(buffer)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(fields); err != nil {
+		return line, err
+	}
+	joined := buffer.Bytes()
+	joined[len(line)] = ','
+	return joined[:len(joined)-len("}\n")], nil
+}
+
+// appendOutput is written out by hand because output is nearly all of a large capture.
+func appendOutput(line []byte, o *Output) []byte {
+	line = strconv.AppendFloat(append(line, `,"at_ms":`...), o.AtMS, 'f', -1, 64)
+	line = appendString(append(line, `,"stream":`...), []byte(o.Stream))
+	if utf8.Valid(o.Data) {
+		return appendString(append(line, `,"text":`...), o.Data)
+	}
+	return append(base64.StdEncoding.AppendEncode(append(line, `,"base64":"`...), o.Data), '"')
+}
+
+func appendString(line, text []byte) []byte {
+	const hex = "0123456789abcdef"
+	line = append(line, '"')
+	copied := 0
+	for i, c := range text {
+		if c >= ' ' && c != '"' && c != '\\' {
+			continue
+		}
+		line = append(line, text[copied:i]...)
+		copied = i + 1
+		switch c {
+		case '\n':
+			line = append(line, '\\', 'n')
+		case '\r':
+			line = append(line, '\\', 'r')
+		case '\t':
+			line = append(line, '\\', 't')
+		case '"', '\\':
+			line = append(line, '\\', c)
+		default:
+			line = append(line, '\\', 'u', '0', '0', hex[c>>4], hex[c&15])
+		}
+	}
+	return append(append(line, text[copied:]...), '"')
+}

@@ -1,0 +1,203 @@
+package record
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/klauspost/compress/zstd"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+const maxLineBytes = 64 << 20
+
+var (
+	// ErrEmpty means that the file holds nothing, or stops before its header does.
+	ErrEmpty = errors.New("the capture is empty")
+	// ErrNotCapture means that the file does not begin with a capture header.
+	ErrNotCapture = errors.New("not a capture file")
+	// ErrNewerVersion means that the file needs a later release.
+	ErrNewerVersion = errors.New("the capture has a newer format")
+	// ErrTooLarge means a line over 64 MiB, or a zstd window over 128 MiB.
+	ErrTooLarge = errors.New("past a limit of the reader")
+	// ErrIncomplete means that the file is cut or damaged. The records before that are good.
+	ErrIncomplete = errors.New("the capture is incomplete")
+)
+
+// A Reader streams the records of a capture that is zstd, gzip or plain NDJSON.
+// It skips blank lines, and types and fields that it does not know.
+type Reader struct {
+	lines   *bufio.Reader
+	release func()
+	long    []byte // a line that does not fit the buffer of lines
+	number  int
+	header  *Header
+	skipped []Type
+	ended   bool
+	err     error
+}
+
+// NewReader reads the header from r. It returns each record as soon as r has
+// given it, so an r that waits at its end follows a live capture.
+func NewReader(r io.Reader) (*Reader, error) {
+	text, release, err := unpack(r)
+	if err != nil {
+		return nil, err
+	}
+	text = transform.NewReader(text, unicode.BOMOverride(transform.Nop))
+	reader := &Reader{lines: bufio.NewReaderSize(text, 256<<10), release: release}
+	if reader.header, err = reader.readHeader(); err != nil {
+		release()
+		return nil, err
+	}
+	return reader, nil
+}
+
+// Header returns the first record, which Next does not.
+func (r *Reader) Header() *Header { return r.header }
+
+// Skip makes Next pass over these types without decoding them, in place of any given before.
+func (r *Reader) Skip(types ...Type) { r.skipped = types }
+
+// Close releases the decompressor. It does not close the underlying reader.
+func (r *Reader) Close() { r.release() }
+
+// Next returns the next record. After the last it returns [io.EOF] for a whole
+// capture, or an error that wraps [ErrIncomplete] or [ErrTooLarge].
+func (r *Reader) Next() (Record, error) {
+	for r.err == nil {
+		line, readErr := r.readLine()
+		var next Record
+		var decodeErr error
+		if len(line) > 0 {
+			next, decodeErr = r.decode(line)
+		}
+		switch {
+		case readErr != nil && (decodeErr == nil || !r.ended):
+			r.err = r.explainStop(readErr)
+		case decodeErr != nil:
+			r.err = fmt.Errorf("%w: line %d: %w", ErrIncomplete, r.number, decodeErr)
+		}
+		if next != nil {
+			return next, nil
+		}
+	}
+	return nil, r.err
+}
+
+// decode returns nil for a record that is passed over.
+func (r *Reader) decode(line []byte) (Record, error) {
+	kind, err := typeOf(line)
+	switch {
+	case err != nil:
+		return nil, err
+	case kind == TypeHeader:
+		return nil, errors.New("a second capture begins here; read one at a time")
+	case slices.Contains(r.skipped, kind):
+		r.ended = r.ended || kind == TypeEnd
+		return nil, nil
+	}
+	next := blank(kind)
+	if next == nil {
+		return nil, nil
+	}
+	if err := decodeInto(next, line); err != nil {
+		return nil, err
+	}
+	r.ended = r.ended || kind == TypeEnd
+	return next, nil
+}
+
+func (r *Reader) explainStop(err error) error {
+	switch {
+	case errors.Is(err, ErrTooLarge):
+		return err
+	case err == io.EOF && r.ended:
+		return io.EOF
+	case isCut(err) && r.ended:
+		return fmt.Errorf("%w: it stops before its checksum", ErrIncomplete)
+	case isCut(err):
+		return fmt.Errorf("%w: it stops before its end record", ErrIncomplete)
+	}
+	return fmt.Errorf("%w: line %d: %w", ErrIncomplete, r.number, err)
+}
+
+func isCut(err error) bool { return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) }
+
+// readLine returns a trimmed line that is valid until the next call. With an
+// error, the line is whatever came before it.
+func (r *Reader) readLine() ([]byte, error) {
+	r.number++
+	line, err := r.lines.ReadSlice('\n')
+	if errors.Is(err, bufio.ErrBufferFull) {
+		r.long = append(r.long[:0], line...)
+		for errors.Is(err, bufio.ErrBufferFull) {
+			line, err = r.lines.ReadSlice('\n')
+			if len(r.long)+len(line) > maxLineBytes {
+				return nil, fmt.Errorf("%w: line %d is longer than %d MiB", ErrTooLarge, r.number, maxLineBytes>>20)
+			}
+			r.long = append(r.long, line...)
+		}
+		line = r.long
+	}
+	return bytes.TrimSpace(line), explainWindow(err)
+}
+
+func explainWindow(err error) error {
+	if errors.Is(err, zstd.ErrWindowSizeExceeded) || errors.Is(err, zstd.ErrDecoderSizeExceeded) {
+		return fmt.Errorf("%w: the zstd window is over %d MiB; compress it again without --long", ErrTooLarge, maxWindowBytes>>20)
+	}
+	return err
+}
+
+func (r *Reader) readHeader() (*Header, error) {
+	var line []byte
+	var err error
+	for len(line) == 0 && err == nil {
+		// A foreign file is refused at its first byte, not at the end of its first line.
+		if first, _ := r.lines.Peek(1); len(first) == 1 && !bytes.ContainsAny(first, "{ \t\r\n") {
+			return nil, fmt.Errorf("%w: it does not begin with a JSON object", ErrNotCapture)
+		}
+		line, err = r.readLine()
+	}
+	switch {
+	case err != nil && !isCut(err):
+		return nil, err
+	case len(line) == 0:
+		return nil, ErrEmpty
+	case err != nil && bytes.HasPrefix(line, []byte(`{"type":"header"`)) && !json.Valid(line):
+		return nil, fmt.Errorf("%w: it stops inside its header", ErrEmpty)
+	}
+	if err != nil {
+		r.err = r.explainStop(err)
+	}
+	return decodeHeader(line)
+}
+
+func decodeHeader(line []byte) (*Header, error) {
+	// The version is judged alone first: a newer header may not decode at all.
+	var mark struct {
+		Type    Type   `json:"type"`
+		Format  string `json:"format"`
+		Version int    `json:"version"`
+	}
+	err := json.Unmarshal(line, &mark)
+	switch {
+	case string(line) == "{":
+		return nil, fmt.Errorf("%w: it is indented JSON, and a capture has one record on each line (jq -c)", ErrNotCapture)
+	case err != nil || mark.Type != TypeHeader || mark.Format != Format || mark.Version < 1:
+		return nil, fmt.Errorf("%w: its first line is not a capture header", ErrNotCapture)
+	case mark.Version > Version:
+		return nil, fmt.Errorf("%w: version %d, and this release reads up to version %d", ErrNewerVersion, mark.Version, Version)
+	}
+	header := new(Header)
+	if err := decodeInto(header, line); err != nil {
+		return nil, fmt.Errorf("%w: its header is damaged: %w", ErrNotCapture, err)
+	}
+	return header, nil
+}

@@ -1,0 +1,213 @@
+package record
+
+import (
+	"errors"
+	"io"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/klauspost/compress/zstd"
+)
+
+const (
+	lagBeginsBytes = 4 << 20
+	lagEndsBytes   = 1 << 20
+	// Output waits well below the lag mark, so that a flood of it costs no usage records.
+	outputWaitsBytes = 1 << 20
+	// Other records are never dropped, so they too must wait for the queue to be bounded.
+	everythingWaitsBytes = 8 << 20
+	// A batch this large is compressed at once; a smaller one waits for flushDelay.
+	batchBytes = 256 << 10
+	// flushDelay keeps the file well within half a second of the run.
+	flushDelay = 200 * time.Millisecond
+)
+
+// ErrShed is what [Writer.Write] returns for a [Usage] that it dropped.
+var ErrShed = errors.New("usage record shed: the writer is lagging")
+
+// A Writer compresses records on a goroutine of its own, behind a bounded
+// queue. While the queue lags it sheds [Usage] records and notes a [Gap]; other
+// records wait. Its methods may be called concurrently.
+type Writer struct {
+	encoder *zstd.Encoder
+	wake    chan struct{}
+	stopped chan struct{}
+
+	mu       sync.Mutex
+	progress *sync.Cond
+	queue    []byte
+	queued   int64 // bytes ever queued
+	written  int64 // bytes ever written, or discarded after a failure
+	urgent   bool  // someone waits for the queue to empty
+	closed   bool
+	err      error
+	lagging  bool
+	episode  Gap
+	shed     int64
+}
+
+// NewWriter returns a Writer to w. The first record must be a [Header].
+func NewWriter(w io.Writer) (*Writer, error) {
+	encoder, err := zstd.NewWriter(w, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1),
+		zstd.WithWindowSize(256<<10), zstd.WithLowerEncoderMem(true))
+	if err != nil {
+		return nil, err
+	}
+	writer := &Writer{encoder: encoder, wake: make(chan struct{}, 1), stopped: make(chan struct{})}
+	writer.progress = sync.NewCond(&writer.mu)
+	go writer.drain()
+	return writer, nil
+}
+
+// Write queues r, and keeps no reference to it. Once the underlying writer has
+// failed, every call returns that error at once.
+func (w *Writer) Write(r Record) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if r.Type() == TypeUsage && w.lagging {
+		if w.episode.Count == 0 {
+			w.episode.StartMS = r.Time()
+		}
+		w.episode.AtMS = r.Time()
+		w.episode.Count++
+		w.shed++
+		return ErrShed
+	}
+	limit := int64(everythingWaitsBytes)
+	switch r.Type() {
+	case TypeOutput:
+		limit = outputWaitsBytes
+	case TypeCoverage, TypeEnd:
+		w.endEpisode()
+	}
+	for w.queued-w.written >= limit && w.err == nil {
+		w.progress.Wait()
+	}
+	if w.closed {
+		return os.ErrClosed
+	}
+	if w.err != nil {
+		return w.err
+	}
+	return w.enqueue(r)
+}
+
+// Shed returns how many [Usage] records were dropped so far.
+func (w *Writer) Shed() int64 {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.shed
+}
+
+// Flush returns once every record queued before the call can be read back.
+func (w *Writer) Flush() error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for goal := w.queued; w.written < goal; w.progress.Wait() {
+		w.urgent = true
+		w.nudge()
+	}
+	return w.err
+}
+
+// Close writes what is queued and the checksum. It does not close the underlying writer.
+func (w *Writer) Close() error {
+	w.mu.Lock()
+	w.endEpisode()
+	w.closed = true
+	w.nudge()
+	w.mu.Unlock()
+	<-w.stopped
+	if w.err != nil {
+		return w.err
+	}
+	return w.encoder.Close()
+}
+
+func (w *Writer) enqueue(r Record) error {
+	before := len(w.queue)
+	queue, err := appendRecord(w.queue, r)
+	if err != nil {
+		return err
+	}
+	w.queue = queue
+	w.queued += int64(len(queue) - before)
+	w.lagging = isLagging(w.lagging, w.queued-w.written)
+	if before == 0 || len(queue) >= batchBytes {
+		w.nudge()
+	}
+	return nil
+}
+
+// isLagging has hysteresis, so that a slow disk gives a few long gaps and not many short ones.
+func isLagging(was bool, backlogBytes int64) bool {
+	if was {
+		return backlogBytes > lagEndsBytes
+	}
+	return backlogBytes >= lagBeginsBytes
+}
+
+func (w *Writer) endEpisode() {
+	if gap := w.episode; gap.Count > 0 && w.err == nil {
+		gap.Dropped, gap.Detail = DroppedUsage, "the file was written more slowly than records came"
+		w.err = w.enqueue(&gap)
+	}
+	w.episode = Gap{}
+}
+
+func (w *Writer) nudge() {
+	select {
+	case w.wake <- struct{}{}:
+	default:
+	}
+}
+
+func (w *Writer) drain() {
+	defer close(w.stopped)
+	var batch []byte
+	for {
+		if batch = w.nextBatch(batch[:0]); len(batch) == 0 {
+			return
+		}
+		_, err := w.encoder.Write(batch)
+		if err == nil {
+			err = w.encoder.Flush()
+		}
+		w.mu.Lock()
+		w.written += int64(len(batch))
+		if err != nil {
+			w.err, w.queue, w.written = err, nil, w.queued
+		}
+		if w.lagging = isLagging(w.lagging, w.queued-w.written); !w.lagging {
+			w.endEpisode()
+		}
+		w.progress.Broadcast()
+		w.mu.Unlock()
+	}
+}
+
+// nextBatch waits until the queue is due, and trades it for spare. It is empty after Close.
+func (w *Writer) nextBatch(spare []byte) []byte {
+	var deadline <-chan time.Time
+	for late := false; ; {
+		w.mu.Lock()
+		batch := w.queue
+		due := w.closed || len(batch) >= batchBytes || len(batch) > 0 && (late || w.urgent)
+		if due {
+			w.queue, w.urgent = spare, false
+		}
+		w.mu.Unlock()
+		if due {
+			return batch
+		}
+		if deadline == nil && len(batch) > 0 {
+			deadline = time.After(flushDelay)
+		}
+		select {
+		case <-w.wake:
+		case <-deadline:
+			late = true
+		}
+	}
+}
