@@ -6,18 +6,22 @@ import (
 	"compress/gzip"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/klauspost/compress/zstd"
 )
 
-// maxWindowBytes admits every zstd level, and --long at its default.
-const maxWindowBytes = 128 << 20
+const (
+	zstdMagic = "\x28\xb5\x2f\xfd"
+	// maxWindowBytes admits every zstd level, and --long at its default.
+	maxWindowBytes = 128 << 20
+)
 
 // unpack returns the NDJSON inside r, and what to call when done with it.
 func unpack(r io.Reader) (io.Reader, func(), error) {
 	buffered := bufio.NewReaderSize(r, 64<<10)
 	magic, err := buffered.Peek(4)
-	if len(magic) == 0 && err == io.EOF {
+	if err == io.EOF && strings.HasPrefix(zstdMagic, string(magic)) {
 		return nil, nil, ErrEmpty
 	}
 	if err != nil && err != io.EOF {
@@ -33,16 +37,21 @@ func unpack(r io.Reader) (io.Reader, func(), error) {
 	}
 	if bytes.HasPrefix(magic, []byte{0x1f, 0x8b}) {
 		decoder, err := gzip.NewReader(buffered)
-		return decoder, func() {}, err
+		if err != nil {
+			return nil, nil, explainNoHeader(err)
+		}
+		return decoder, func() {}, nil
 	}
-	if kind, packed := map[string]string{"PK\x03\x04": "zip", "\xfd7zX": "xz", "BZh9": "bzip2"}[string(magic)]; packed {
-		return nil, nil, fmt.Errorf("%w: it is packed with %s; unpack it first", ErrNotCapture, kind)
+	for prefix, kind := range map[string]string{"PK\x03\x04": "zip", "\xfd7zX": "xz", "BZh": "bzip2"} {
+		if bytes.HasPrefix(magic, []byte(prefix)) {
+			return nil, nil, fmt.Errorf("%w: it is packed with %s; unpack it first", ErrNotCapture, kind)
+		}
 	}
 	return buffered, func() {}, nil
 }
 
 // isZstd accepts a frame, or the skippable frame that pzstd puts first.
 func isZstd(magic []byte) bool {
-	return string(magic) == "\x28\xb5\x2f\xfd" ||
+	return string(magic) == zstdMagic ||
 		len(magic) == 4 && magic[0]&0xf0 == 0x50 && string(magic[1:]) == "\x2a\x4d\x18"
 }

@@ -3,6 +3,7 @@ package record
 import (
 	"bufio"
 	"bytes"
+	"compress/gzip"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -25,7 +26,7 @@ var (
 	ErrNewerVersion = errors.New("the capture has a newer format")
 	// ErrTooLarge means a line over 64 MiB, or a zstd window over 128 MiB.
 	ErrTooLarge = errors.New("past a limit of the reader")
-	// ErrIncomplete means that the file is cut or damaged. The records before that are good.
+	// ErrIncomplete means that the file is cut or damaged. The records before a cut are good.
 	ErrIncomplete = errors.New("the capture is incomplete")
 )
 
@@ -117,12 +118,15 @@ func (r *Reader) explainStop(err error) error {
 	switch {
 	case errors.Is(err, ErrTooLarge):
 		return err
-	case err == io.EOF && r.ended:
+	case errors.Is(err, io.EOF) && r.ended:
 		return io.EOF
 	case isCut(err) && r.ended:
 		return fmt.Errorf("%w: it stops before its checksum", ErrIncomplete)
 	case isCut(err):
 		return fmt.Errorf("%w: it stops before its end record", ErrIncomplete)
+	}
+	if errors.Is(err, zstd.ErrCRCMismatch) || errors.Is(err, gzip.ErrChecksum) {
+		return fmt.Errorf("%w: its checksum is wrong, so any record may be damaged", ErrIncomplete)
 	}
 	return fmt.Errorf("%w: line %d: %w", ErrIncomplete, r.number, err)
 }
@@ -166,17 +170,31 @@ func (r *Reader) readHeader() (*Header, error) {
 		line, err = r.readLine()
 	}
 	switch {
-	case err != nil && !isCut(err):
-		return nil, err
-	case len(line) == 0:
-		return nil, ErrEmpty
-	case err != nil && bytes.HasPrefix(line, []byte(`{"type":"header"`)) && !json.Valid(line):
+	case err != nil && (len(line) == 0 || !isCut(err)):
+		return nil, explainNoHeader(err)
+	case err != nil && beginsHeader(line) && !json.Valid(line):
 		return nil, fmt.Errorf("%w: it stops inside its header", ErrEmpty)
 	}
 	if err != nil {
 		r.err = r.explainStop(err)
 	}
 	return decodeHeader(line)
+}
+
+func explainNoHeader(err error) error {
+	switch {
+	case isCut(err):
+		return ErrEmpty
+	case errors.Is(err, ErrTooLarge):
+		return err
+	}
+	return fmt.Errorf("%w: its header cannot be read: %w", ErrNotCapture, err)
+}
+
+func beginsHeader(line []byte) bool {
+	const opening = `{"type":"header"`
+	shared := min(len(line), len(opening))
+	return string(line[:shared]) == opening[:shared]
 }
 
 func decodeHeader(line []byte) (*Header, error) {

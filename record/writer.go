@@ -2,10 +2,12 @@ package record
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"sync"
 	"time"
+	"unicode/utf8"
 
 	"github.com/klauspost/compress/zstd"
 )
@@ -19,6 +21,8 @@ const (
 	everythingWaitsBytes = 8 << 20
 	// A batch this large is compressed at once; a smaller one waits for flushDelay.
 	batchBytes = 256 << 10
+	// maxOutputBytes keeps a line of output, once escaped, within what SQL engines read by default.
+	maxOutputBytes = 1 << 20
 	// flushDelay keeps the file well within half a second of the run.
 	flushDelay = 200 * time.Millisecond
 )
@@ -61,8 +65,37 @@ func NewWriter(w io.Writer) (*Writer, error) {
 }
 
 // Write queues r, and keeps no reference to it. Once the underlying writer has
-// failed, every call returns that error at once.
+// failed, every call returns that error at once. A record that JSON cannot
+// carry, or that a [Reader] would refuse as too large, fails alone.
 func (w *Writer) Write(r Record) error {
+	if output, ok := r.(*Output); ok {
+		return w.writeOutput(*output)
+	}
+	return w.write(r)
+}
+
+func (w *Writer) writeOutput(o Output) error {
+	for rest := o.Data; ; {
+		o.Data, rest = cutOutput(rest)
+		if err := w.write(&o); err != nil || len(rest) == 0 {
+			return err
+		}
+	}
+}
+
+// cutOutput cuts between characters, so that text is stored as text.
+func cutOutput(data []byte) (first, rest []byte) {
+	if len(data) <= maxOutputBytes {
+		return data, nil
+	}
+	cut := maxOutputBytes
+	for cut > maxOutputBytes-utf8.UTFMax && !utf8.RuneStart(data[cut]) {
+		cut--
+	}
+	return data[:cut], data[cut:]
+}
+
+func (w *Writer) write(r Record) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if r.Type() == TypeUsage && w.lagging {
@@ -119,10 +152,12 @@ func (w *Writer) Close() error {
 	w.nudge()
 	w.mu.Unlock()
 	<-w.stopped
-	if w.err != nil {
-		return w.err
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.err == nil {
+		w.err = w.encoder.Close()
 	}
-	return w.encoder.Close()
+	return w.err
 }
 
 func (w *Writer) enqueue(r Record) error {
@@ -130,6 +165,9 @@ func (w *Writer) enqueue(r Record) error {
 	queue, err := appendRecord(w.queue, r)
 	if err != nil {
 		return err
+	}
+	if len(queue)-before > maxLineBytes {
+		return fmt.Errorf("%w: a %s record is longer than %d MiB", ErrTooLarge, r.Type(), maxLineBytes>>20)
 	}
 	w.queue = queue
 	w.queued += int64(len(queue) - before)
