@@ -1,0 +1,138 @@
+//go:build linux && !portable
+
+package procfs
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/capture/capture/internal/guard"
+	"github.com/capture/capture/process"
+)
+
+// Children lists the children of every thread of pid, in order. It is cheapest
+// just after Facts. The slice is shared: do not write to it.
+func (s *Source) Children(pid int) ([]int, error) {
+	if !s.listsChildren {
+		return s.scanChildren(pid)
+	}
+	w := s.watch(pid)
+	// This process adopts orphans and starts commands at any moment of a round.
+	if pid != s.self && w.idleIn == s.round && s.round > s.orphansUntil && s.now.Sub(w.listedAt) < rescanEvery {
+		return w.children, nil
+	}
+	children, err := s.listChildren(w)
+	if err != nil {
+		w.listedAt = time.Time{}
+		return nil, s.explain(pid, err)
+	}
+	for _, former := range w.children {
+		if _, stays := slices.BinarySearch(children, former); !stays && s.watches[former] != nil {
+			s.noteExit(s.watches[former])
+		}
+	}
+	for _, child := range children {
+		if adopted := s.watches[child]; adopted != nil && adopted.facts.ParentPID != pid {
+			adopted.clock = 0
+		}
+	}
+	w.children, w.listedAt = children, s.now
+	return children, nil
+}
+
+func (s *Source) listChildren(w *watch) ([]int, error) {
+	threads := []int{w.pid}
+	if w.seenIn != s.round || w.facts.Threads != 1 || w.pid == s.self {
+		var err error
+		if threads, err = numberedEntries(s.path(w.pid, "task")); err != nil {
+			return nil, err
+		}
+	}
+	for tid, fd := range w.childrenFDs {
+		// Only Facts notices that a pid has changed hands, leaving these to read empty.
+		_, lives := slices.BinarySearch(threads, tid)
+		if !lives || w.pid != s.self && (w.seenIn != s.round || w.statFD == closed) {
+			s.files.release(fd)
+			delete(w.childrenFDs, tid)
+		}
+	}
+	var children []int
+	for _, tid := range threads {
+		more, err := s.appendChildren(children, w, tid)
+		if err == nil {
+			children = more
+		} else if !vanished(err) || len(threads) == 1 {
+			return nil, err
+		}
+	}
+	slices.Sort(children)
+	return slices.Compact(children), nil
+}
+
+// appendChildren reads /proc/PID/task/TID/children, which waits for no lock of the process.
+func (s *Source) appendChildren(children []int, w *watch, tid int) ([]int, error) {
+	path := s.path(w.pid, taskFile(tid, "children"))
+	fd, kept := w.childrenFDs[tid]
+	if !kept {
+		var err error
+		if fd, err = open(path); err != nil {
+			return nil, err
+		}
+		defer s.keepChildrenFD(w, tid, fd)
+	}
+	var buffer [4096]byte
+	list, err := readFrom(fd, path, buffer[:], maxList, false)
+	if err != nil {
+		return nil, err
+	}
+	for text := range bytes.FieldsSeq(list) {
+		child, ok := parseCount(text)
+		if !ok || child == 0 || child > maxPID {
+			return nil, malformed(path, fmt.Errorf("%.24q is not a pid", string(text)))
+		}
+		children = append(children, int(child))
+	}
+	return children, nil
+}
+
+func (s *Source) keepChildrenFD(w *watch, tid, fd int) {
+	if s.files.keep(fd) == closed {
+		return
+	}
+	if w.childrenFDs == nil {
+		w.childrenFDs = map[int]int{}
+	}
+	w.childrenFDs[tid] = fd
+}
+
+// scanChildren answers from one scan of every process per round.
+func (s *Source) scanChildren(pid int) ([]int, error) {
+	if s.scanned == nil {
+		pids, err := s.PIDs()
+		if err != nil {
+			return nil, err
+		}
+		s.scanned = make(map[int][]int, len(pids))
+		for _, each := range pids {
+			s.scanned[each] = nil
+		}
+		for _, each := range pids {
+			if parent, known := s.parentOf(each); known {
+				s.scanned[parent] = append(s.scanned[parent], each)
+			}
+		}
+	}
+	children, listed := s.scanned[pid]
+	if !listed {
+		return nil, process.ErrGone
+	}
+	return children, nil
+}
+
+func (s *Source) parentOf(pid int) (parent int, known bool) {
+	path := s.path(pid, "stat")
+	found, err := guard.Read(&s.guard, path, func() (stat, error) { return readStatFile(path) })
+	return found.parent, err == nil
+}

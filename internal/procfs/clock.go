@@ -1,0 +1,33 @@
+//go:build linux && !portable
+
+package procfs
+
+import (
+	"os"
+	"time"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// cpuClock reads the CPU time of all threads of pid, in nanoseconds. It needs no
+// permission, works on a zombie, and gives EINVAL where pid is not a process.
+func cpuClock(pid int) (time.Duration, unix.Errno) {
+	const cpuClockSched = 2
+	clock := ^pid<<3 | cpuClockSched // as clock_getcpuclockid(3) builds it
+	var now unix.Timespec
+	// The call never sleeps, and a raw one does not wake the runtime's monitor thread.
+	_, _, errno := unix.RawSyscall(unix.SYS_CLOCK_GETTIME, uintptr(clock), uintptr(unsafe.Pointer(&now)), 0)
+	return time.Duration(now.Nano()), errno
+}
+
+// clocksAreFine is false in sandboxes that refuse CPU clocks or count them in whole ticks.
+func clocksAreFine() bool {
+	first, _ := cpuClock(os.Getpid())
+	for range 8 {
+		if next, errno := cpuClock(os.Getpid()); errno == 0 && next != first {
+			return next%time.Millisecond != 0
+		}
+	}
+	return false
+}

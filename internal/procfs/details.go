@@ -1,0 +1,148 @@
+//go:build linux && !portable
+
+package procfs
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"strings"
+
+	"github.com/capture/capture/internal/guard"
+	"github.com/capture/capture/process"
+)
+
+const (
+	maxArgv = 1 << 20
+	// maxEnviron is above the 6 MiB that the kernel allows an exec.
+	maxEnviron = 8 << 20
+	maxIO      = 4096
+)
+
+// details are the facts that stat does not hold.
+type details struct {
+	argv      []string
+	truncated bool
+	exe       string
+	io        *process.IO
+}
+
+// readDetails reads what it can of the process in folder, through the folder of
+// one of its live threads. The kernel keeps the exe and io of a setuid process
+// from its parent: they are then unknown, which is no failure.
+func readDetails(folder, thread string) (details, error) {
+	var d details
+	var buffer [1024]byte
+	cmdline, argvErr := readFile(thread+"cmdline", buffer[:], maxArgv+1)
+	d.argv, d.truncated = parseArgv(cmdline)
+	if exe, err := os.Readlink(thread + "exe"); err == nil {
+		d.exe = strings.TrimSuffix(exe, " (deleted)")
+	}
+	counters, err := readFile(folder+"io", buffer[:], maxIO)
+	if err == nil {
+		if d.io, err = parseIO(counters); err != nil {
+			err = malformed(folder+"io", err)
+		}
+	}
+	if vanished(err) || errors.Is(err, fs.ErrPermission) {
+		err = nil
+	}
+	if argvErr != nil && !vanished(argvErr) {
+		err = argvErr
+	}
+	return d, err
+}
+
+// parseArgv splits /proc/PID/cmdline, which is empty during an exec and an exit.
+func parseArgv(cmdline []byte) (argv []string, truncated bool) {
+	if len(cmdline) == 0 {
+		return nil, false
+	}
+	text := string(cmdline[:min(len(cmdline), maxArgv)])
+	// A process that retitles itself pads what is left of its arguments with NULs.
+	if title := strings.TrimRight(text, "\x00"); strings.Contains(title, " ") && !strings.Contains(title, "\x00") {
+		text = title
+	}
+	return strings.Split(strings.TrimSuffix(text, "\x00"), "\x00"), len(cmdline) > maxArgv
+}
+
+func parseIO(text []byte) (*process.IO, error) {
+	var counters process.IO
+	for line := range bytes.Lines(text) {
+		name, value, _ := bytes.Cut(bytes.TrimSpace(line), []byte(": "))
+		n, ok := parseCount(value)
+		if !ok {
+			return nil, fmt.Errorf("%.40q is not a counter", string(line))
+		}
+		switch string(name) {
+		case "rchar":
+			counters.Read = n
+		case "wchar":
+			counters.Written = n
+		case "read_bytes":
+			counters.DiskRead = n
+		case "write_bytes":
+			counters.DiskWritten = n
+		}
+	}
+	return &counters, nil
+}
+
+// errNoEnviron is not ErrNoToken, as a process in mid-exec or exiting reads empty too.
+var errNoEnviron = errors.New("the environment reads empty")
+
+// Token reads the run token from /proc/PID/environ.
+func (s *Source) Token(pid int) (string, error) {
+	path := s.threadFolder(pid) + "environ"
+	environ, err := guard.Read(&s.guard, path, func() ([]byte, error) {
+		return readFile(path, make([]byte, 8192), maxEnviron)
+	})
+	if err != nil {
+		return "", s.explainOptional(pid, err)
+	}
+	if len(environ) == 0 {
+		return "", &fs.PathError{Op: "read", Path: path, Err: errNoEnviron}
+	}
+	for variable := range bytes.SplitSeq(environ, []byte{0}) {
+		if token, ok := bytes.CutPrefix(variable, []byte(process.TokenVariable+"=")); ok && len(token) > 0 {
+			return string(token), nil
+		}
+	}
+	return "", process.ErrNoToken
+}
+
+// PSS returns the resident bytes of pid, with each shared page divided among the
+// processes that map it. The kernel walks the page tables for this: it is dear.
+func (s *Source) PSS(pid int) (uint64, error) {
+	thread := pid
+	if w := s.watches[pid]; w != nil && w.thread != 0 {
+		thread = w.thread
+	}
+	pss, err := guard.Read(&s.guard, s.path(pid, "smaps_rollup"), func() (uint64, error) {
+		proc, err := s.library.Proc(thread)
+		if err != nil {
+			return 0, err
+		}
+		rollup, err := proc.ProcSMapsRollup()
+		return rollup.Pss, err
+	})
+	return pss, s.explain(pid, err)
+}
+
+// explainOptional is explain for a file that a process without memory, such as a zombie, lacks.
+func (s *Source) explainOptional(pid int, err error) error {
+	if _, present := os.Stat(s.path(pid, "stat")); present != nil {
+		return s.explain(pid, present)
+	}
+	return err
+}
+
+// threadFolder is where the memory of pid is read, with a final slash.
+func (s *Source) threadFolder(pid int) string {
+	if w := s.watches[pid]; w != nil && w.thread != 0 {
+		return s.path(pid, taskFile(w.thread, ""))
+	}
+	return s.path(pid, "")
+}

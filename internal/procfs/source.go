@@ -1,0 +1,145 @@
+//go:build linux && !portable
+
+// Package procfs is the Linux [process.Source].
+//
+// Most processes of a tree are asleep at any moment, so the source asks the
+// kernel for a process's CPU clock first and reads its files only if that moved.
+package procfs
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"strconv"
+	"time"
+
+	library "github.com/prometheus/procfs"
+	"golang.org/x/sys/unix"
+
+	"github.com/capture/capture/internal/guard"
+	"github.com/capture/capture/process"
+)
+
+// maxPID is the kernel's PID_MAX_LIMIT.
+const maxPID = 1 << 22
+
+// Source reads processes from a /proc folder.
+type Source struct {
+	root    string
+	library library.FS
+	self    int
+	// mounted is false for a fixture tree, whose pids mean nothing to the kernel.
+	mounted bool
+	// clocked says that CPU clocks are fine enough to tell who has run.
+	clocked bool
+	// listsChildren says that the kernel has CONFIG_PROC_CHILDREN.
+	listsChildren bool
+
+	round   uint64
+	now     time.Time
+	watches map[int]*watch
+	// orphansUntil is the last round in which a sleeper may have adopted a process that was seen.
+	orphansUntil uint64
+	// scanned maps parents to children for this round, where the kernel does not.
+	scanned map[int][]int
+
+	files keeper
+	guard guard.Guard
+}
+
+var _ process.Source = (*Source)(nil)
+
+// New opens root, which is "/proc" or a fixture tree.
+func New(root string) (*Source, error) {
+	lib, err := library.NewFS(root)
+	if err != nil {
+		return nil, err
+	}
+	s := &Source{
+		root: root, library: lib, self: os.Getpid(),
+		round: 1, now: time.Now(), watches: map[int]*watch{},
+	}
+	var mount unix.Statfs_t
+	s.mounted = unix.Statfs(root, &mount) == nil && mount.Type == unix.PROC_SUPER_MAGIC
+	example := s.self
+	if s.mounted {
+		if self, _ := os.Readlink(root + "/self"); self != strconv.Itoa(s.self) {
+			return nil, fmt.Errorf("%s belongs to another pid namespace", root)
+		}
+		s.clocked = clocksAreFine()
+		s.files.spare = descriptorBudget()
+	} else {
+		pids, err := s.PIDs()
+		if err != nil {
+			return nil, err
+		}
+		if len(pids) == 0 {
+			return nil, fmt.Errorf("%s lists no processes: is procfs mounted?", root)
+		}
+		example = pids[0]
+	}
+	_, err = os.Stat(s.path(example, taskFile(example, "children")))
+	s.listsChildren = !errors.Is(err, fs.ErrNotExist)
+	return s, nil
+}
+
+// Name returns "procfs".
+func (*Source) Name() string { return "procfs" }
+
+// Note describes a degraded mode, or is empty.
+func (s *Source) Note() string {
+	if s.listsChildren {
+		return ""
+	}
+	return "this kernel does not list children (CONFIG_PROC_CHILDREN), so each pass scans all of " + s.root
+}
+
+// Refresh begins a round, and forgets the processes that the last one left out.
+func (s *Source) Refresh() error {
+	s.round++
+	s.now = time.Now()
+	s.scanned = nil
+	for _, w := range s.watches {
+		if s.now.Sub(w.askedAt) > rescanEvery {
+			s.forget(w)
+		}
+	}
+	return nil
+}
+
+// PIDs lists every process on the host.
+func (s *Source) PIDs() ([]int, error) { return numberedEntries(s.root) }
+
+// Close releases the kept descriptors.
+func (s *Source) Close() error {
+	for _, w := range s.watches {
+		s.forget(w)
+	}
+	return nil
+}
+
+func (s *Source) path(pid int, name string) string {
+	return s.root + "/" + strconv.Itoa(pid) + "/" + name
+}
+
+func taskFile(tid int, name string) string { return "task/" + strconv.Itoa(tid) + "/" + name }
+
+// vanished says that err is how procfs answers for a process that has been reaped.
+func vanished(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, unix.ESRCH)
+}
+
+// explain turns the error of reading a file that every process has into
+// [process.ErrGone], unless a hidepid mount only pretends that pid is absent.
+func (s *Source) explain(pid int, err error) error {
+	if !vanished(err) {
+		return err
+	}
+	if s.mounted && pid > 0 && pid <= maxPID && errors.Is(unix.Kill(pid, 0), unix.EPERM) {
+		if _, err := os.Stat(s.path(pid, "")); err != nil && errors.Is(unix.Kill(pid, 0), unix.EPERM) {
+			return &fs.PathError{Op: "open", Path: s.path(pid, "stat"), Err: fs.ErrPermission}
+		}
+	}
+	return process.ErrGone
+}
