@@ -1,0 +1,213 @@
+package redact
+
+import (
+	"bytes"
+	"encoding/base64"
+	"fmt"
+	"math/rand/v2"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+)
+
+var keyLine = strings.Repeat("Ab3/", 16)
+
+func testRedactor() *Redactor {
+	return New(Rules{
+		Defaults: true,
+		Environ: []string{
+			"MY_TOKEN=canary12345", "PGPASSWORD=p@ss w&rd\"é", "DEPLOY_KEY=first-line\nsecond-line\n", "DATABASE_URL=postgres://me:in%21the-url@db/x",
+			"PWD=/some/where", "TOKEN_FILE=not-a-secret", "SHORT_TOKEN=abc", "AUTH_TOKEN=disabled",
+		},
+		Argv:     []string{"tool", "--password", "from-the-argv"},
+		Patterns: []*regexp.Regexp{regexp.MustCompile(`\bcard-\d{4}\b`), regexp.MustCompile(`(?i)pin (\d+) ünd`), regexp.MustCompile(`^whole line$`)},
+	})
+}
+
+// In a case, «these marks» surround what must be hidden.
+var textCases = []string{
+	"a «canary12345» b", "«canary12345canary12345»", "canary1234 canar",
+	`«p@ss w&rd"é»`, `«p%40ss+w%26rd%22%C3%A9»`, `«p@ss w\u0026rd\"é»`,
+	"«first-line»\r\n«second-line»\r\n", "«in!the-url»", "got «from-the-argv»",
+	"/some/where not-a-secret abc disabled",
+
+	"+ tool --password=«x» --token «y» --api-key\t«z» -v", `--password "«a \" b»" c`, "--password '«a b»' c", "--password «-dash»",
+	"DB_PASS=«x» make", "-Dsonar.token=«x» y", "//registry/:_authToken=«x»", "SECRET_KEY_BASE=«x»",
+	"--password-stdin x", "--token-file x", "--no-password db", "--password --verbose", "--password -v x", "sort --key=2", "--jobserver-auth=3,4",
+	"PASS=12 FAIL=0", "--- PASS: TestToken (0.00s)", "unexpected token: foo", "token==x", "max_tokens=5", "Password: \n", "auth-token.go:12: oops",
+	`{"access_token": "«x y»", "n": "1"}`, "{'password':'«x»'}",
+	"> Authorization: «Bearer abc»\r\nnext", "-H 'X-Api-Key: «abc»' url",
+	"https://h/p?token=«abc»&page=2&X-Amz-Signature=«ff»&sig=«x»",
+
+	"https://me:«pa@ss»@host/a@b", "redis://:«x»@host", "https://«0123456789abcdef01234567»@host", "ssh://git@host:22/x", "http://host:80/@me",
+	"curl -s -u me:«pw» url", "curl --user-agent a:b", "docker run -u 1:1", "mysql -uroot -p«pw» db", "mysql -p db", "mkdir -p dir",
+	"sshpass -p «pw» ssh -p 22", "docker login -u me -p «pw»", "redis-cli -a «pw» ping",
+
+	"ghp_«" + strings.Repeat("aB3", 12) + "».", "\x1b[1mglpat-«" + strings.Repeat("aB3", 7) + "»\x1b[0m", "npm_config_global_style_and_more",
+	"-----BEGIN RSA PRIVATE KEY-----\r\n«" + keyLine + "\r\n" + keyLine + "\r\nAb==»\r\n-----END RSA PRIVATE KEY-----\r\n" + keyLine,
+	`-----BEGIN PRIVATE KEY-----\n«` + keyLine + `\nAb==»\n-----END PRIVATE KEY-----`,
+	"-----BEGIN PRIVATE KEY-----\nis only a header",
+
+	"«card-1234» card-12345", "PIN «42» ÜND", "x\n«whole line»\r\nwhole line not", "\xff\xc3 «canary12345»\xe2\x82",
+}
+
+var marked = regexp.MustCompile(`(?s)«.*?»`)
+
+func parseCase(c string) (input, want string) {
+	return strings.NewReplacer("«", "", "»", "").Replace(c), marked.ReplaceAllString(c, Mark)
+}
+
+func TestText(t *testing.T) {
+	r := testRedactor()
+	for _, c := range textCases {
+		if input, want := parseCase(c); r.Text(input) != want {
+			t.Errorf("got %q, want %q", r.Text(input), want)
+		}
+	}
+}
+
+func TestArgs(t *testing.T) {
+	r := testRedactor()
+	for _, c := range [][]string{
+		{"tool", "--token", "«two words»", "rest"},
+		{"tool", "--password=«two 'words'»", "", "rest"},
+		{"env", "API_KEY=«a b»", "make"},
+		{"sh", "-ec", "API_KEY=«a» make --token «b» all"},
+		{"curl", "-H", "Authorization: «Basic abc»", "-u", "me:«a b»", "https://me:«pw»@host"},
+		{"echo", "«canary12345»", "«whole line»", "pin", "«42»", "ünd"},
+		{"tool", "--password"},
+		{},
+	} {
+		input, want := make([]string, len(c)), make([]string, len(c))
+		for i := range c {
+			input[i], want[i] = parseCase(c[i])
+		}
+		before := slices.Clone(input)
+		if got := r.Args(input); !slices.Equal(got, want) || !slices.Equal(input, before) {
+			t.Errorf("got %q, want %q, from %q", got, want, input)
+		}
+	}
+}
+
+func TestBase64AtEveryOffset(t *testing.T) {
+	r := testRedactor()
+	for _, user := range []string{"", "a:", "abc:"} {
+		encoded := base64.StdEncoding.EncodeToString([]byte(user + "canary12345\n"))
+		if got := r.Text(encoded); len(got)-len(Mark) > len(encoded)-13 {
+			t.Errorf("%s became %s", encoded, got)
+		}
+	}
+}
+
+func TestWithoutDefaultsOnlyPatternsApply(t *testing.T) {
+	r := New(Rules{Environ: []string{"MY_TOKEN=canary12345"}, Patterns: []*regexp.Regexp{regexp.MustCompile("b+")}})
+	if got, want := r.Text("abba --token canary12345"), "a"+Mark+"a --token canary12345"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func streamed(r *Redactor, text string, nextSize func() int) string {
+	stream := r.Stream()
+	var out []byte
+	for len(text) > 0 {
+		size := min(nextSize(), len(text))
+		out, text = append(out, stream.Write([]byte(text[:size]))...), text[size:]
+	}
+	return string(append(out, stream.Close()...))
+}
+
+func TestSplitsChangeNothing(t *testing.T) {
+	r := testRedactor()
+	random := rand.New(rand.NewPCG(1, 2))
+	for _, c := range textCases {
+		input, want := parseCase(c)
+		for size := 1; size <= len(input); size++ {
+			if got := streamed(r, input, func() int { return size }); got != want {
+				t.Fatalf("in pieces of %d: got %q, want %q", size, got, want)
+			}
+		}
+	}
+	for range 2000 {
+		var input string
+		for range 6 {
+			part, _ := parseCase(textCases[random.IntN(len(textCases))])
+			input += part + []string{" ", "\n", "\r\n"}[random.IntN(3)]
+		}
+		if got, want := streamed(r, input, func() int { return 1 + random.IntN(30) }), r.Text(input); got != want {
+			t.Fatalf("%q:\n got %q\nwant %q", input, got, want)
+		}
+	}
+}
+
+func TestPauses(t *testing.T) {
+	stream := testRedactor().Stream()
+	for _, step := range []struct{ write, want string }{
+		{"Continue? ", "Continue? "},
+		{"ca", "ca"},
+		{"t\ncanary", "t\n"},
+		{"12345 https://me:pass", Mark + " https://"},
+		{"word@host/", "me:" + Mark + "@host/"},
+		{" --token=", " --token="},
+		{"a", Mark},
+		{"bcd", ""},
+		{" .", " ."},
+	} {
+		if got := string(stream.Write([]byte(step.write))) + string(stream.Idle()); got != step.want {
+			t.Errorf("after %q: got %q, want %q", step.write, got, step.want)
+		}
+	}
+}
+
+func TestLongValueAndEndlessLine(t *testing.T) {
+	var long strings.Builder
+	for i := range 10000 {
+		fmt.Fprint(&long, i)
+	}
+	r := New(Rules{Defaults: true, Environ: []string{"A_SECRET=" + long.String()}, Patterns: []*regexp.Regexp{regexp.MustCompile("<.*>")}})
+	if got := streamed(r, "a"+long.String()+"b", func() int { return 1000 }); got != "a"+Mark+"b" {
+		t.Errorf("a long value left %d bytes", len(got))
+	}
+	stream := r.Stream()
+	written, released := 1, len(stream.Write([]byte("<")))
+	for range 30 {
+		written, released = written+4096, released+len(stream.Write(bytes.Repeat([]byte("."), 4096)))
+		if written-released > maxSecretBytes {
+			t.Fatalf("%d bytes are held back", written-released)
+		}
+	}
+}
+
+func FuzzStream(f *testing.F) {
+	for _, c := range textCases {
+		input, _ := parseCase(c)
+		f.Add(input, uint8(3))
+	}
+	r := testRedactor()
+	f.Fuzz(func(t *testing.T, input string, size uint8) {
+		r.Args(strings.Fields(input))
+		if got := streamed(r, input+"canary12345", func() int { return int(size) + 1 }); strings.Contains(got, "canary12345") {
+			t.Errorf("%q became %q", input, got)
+		}
+	})
+}
+
+func BenchmarkStream(b *testing.B) {
+	var environ []string
+	for i := range 20 {
+		environ = append(environ, fmt.Sprintf("TOKEN_%d=%x", i, rand.Uint64()))
+	}
+	piece := bytes.Repeat([]byte("gcc -O2 -Wall -Iinclude -c src/parser/tokens.c -o build/parser/tokens.o\n--- PASS: TestReadsHeader (0.01s)\n"), 300)
+	stream := New(Rules{Defaults: true, Environ: environ}).Stream()
+	b.SetBytes(int64(len(piece)))
+	for b.Loop() {
+		stream.Write(piece)
+	}
+}
+
+func BenchmarkNew(b *testing.B) {
+	environ := slices.Repeat([]string{"GITHUB_WORKFLOW_REF=some/ordinary/value"}, 100)
+	for b.Loop() {
+		New(Rules{Defaults: true, Environ: append(environ, "MY_TOKEN=canary12345")})
+	}
+}
