@@ -1,5 +1,7 @@
 package process
 
+import "math"
+
 // Identity names one process for all time, which a pid does not.
 // Every field but PID may be unknown, and is then zero.
 type Identity struct {
@@ -11,6 +13,14 @@ type Identity struct {
 	PIDNamespace string `json:"pid_namespace,omitempty"`
 	Hostname     string `json:"hostname,omitempty"`
 }
+
+// Start is when the process began.
+func (id Identity) Start() Start {
+	return Start{Ticks: id.StartTicks, UnixMS: id.StartUnixMS}
+}
+
+// validPID rules out the numbers that kill(2) reads as a group, or cuts to 32 bits.
+func validPID(pid int) bool { return pid > 0 && pid <= math.MaxInt32 }
 
 // Host is where a pid has its meaning. An empty field is unknown.
 type Host struct {

@@ -1,0 +1,18 @@
+package signals
+
+import "syscall"
+
+// systemName knows the signals that Go gives a meaning on Windows.
+func systemName(signal syscall.Signal) string {
+	switch signal {
+	case syscall.SIGHUP:
+		return "SIGHUP"
+	case syscall.SIGINT:
+		return "SIGINT"
+	case syscall.SIGKILL:
+		return "SIGKILL"
+	case syscall.SIGTERM:
+		return "SIGTERM"
+	}
+	return ""
+}

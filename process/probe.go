@@ -1,0 +1,60 @@
+package process
+
+import (
+	"errors"
+	"fmt"
+	"sync"
+)
+
+// A Prober says whether processes still live. It never signals one.
+type Prober struct {
+	Source Source
+	// Host is where Source reads, usually [LocalHost].
+	Host Host
+	// Exited, if set, says whether the caller saw a process exit.
+	Exited func(Identity) bool
+}
+
+// Probe returns one finding for each identity, in order. It begins at most one
+// round of the source, and none if no identity needs it.
+func (p Prober) Probe(ids ...Identity) []Finding {
+	refresh := sync.OnceValue(func() error { return p.Source.Refresh() })
+	findings := make([]Finding, len(ids))
+	for i, id := range ids {
+		findings[i] = p.probe(id, refresh)
+	}
+	return findings
+}
+
+func (p Prober) probe(id Identity, refresh func() error) Finding {
+	if p.Exited != nil && p.Exited(id) {
+		return Finding{Verdict: ExitObserved, Reason: fmt.Sprintf("pid %d was seen to exit", id.PID)}
+	}
+	if finding, settled := judgePlace(id, p.Host); settled {
+		return finding
+	}
+	if err := refresh(); err != nil {
+		return unseen(id.PID, err)
+	}
+	facts, err := p.Source.Facts(id.PID)
+	if err != nil {
+		return unseen(id.PID, err)
+	}
+	var token string
+	if id.Token != "" {
+		// A process can wipe or withhold its environment, so a missing token says nothing.
+		token, _ = p.Source.Token(id.PID)
+	}
+	return judgeProcess(id, facts, token)
+}
+
+// unseen judges a pid that the source could not describe.
+func unseen(pid int, cause error) Finding {
+	switch {
+	case absent(pid):
+		return Finding{Verdict: PIDAbsent, Reason: fmt.Sprintf("no process has pid %d", pid)}
+	case errors.Is(cause, ErrGone):
+		return indeterminate("pid %d exists, but is hidden from the process table", pid)
+	}
+	return indeterminate("pid %d exists, but could not be read: %v", pid, cause)
+}
