@@ -1,0 +1,156 @@
+//go:build unix
+
+// Package ps reads processes with the ps program, which every Unix has. What ps
+// cannot print exactly, such as where an argument ends, comes from the kernel
+// through one small file for each system.
+package ps
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/capture/capture/internal/guard"
+	"github.com/capture/capture/process"
+)
+
+// Limits says in words what this source cannot give.
+const Limits = "ps gives no I/O or executable paths, and only coarse CPU times"
+
+const listLimit = 5 * time.Second
+
+var errNoRound = errors.New("ps has not been run")
+
+// Source is a [process.Source] that runs ps once in each round.
+type Source struct {
+	// dialects shrinks to one with the first listing that works.
+	dialects []dialect
+	runner   runner
+	guard    guard.Guard
+
+	table table
+	err   error
+	// argvs and earlierArgvs hold exact arguments, from this round and the last.
+	argvs, earlierArgvs map[argvKey][]string
+}
+
+type argvKey struct {
+	pid     int
+	start   process.Start
+	command string
+}
+
+// New returns a source that finds ps, and its dialect, in its first round.
+func New() *Source {
+	return &Source{dialects: dialectsOf(runtime.GOOS), runner: runner{limit: listLimit}, err: errNoRound}
+}
+
+// Name is "ps".
+func (*Source) Name() string { return "ps" }
+
+// Refresh runs ps.
+func (s *Source) Refresh() error {
+	s.argvs, s.earlierArgvs = map[argvKey][]string{}, s.argvs
+	if s.table, s.err = s.list(); s.err != nil {
+		s.err = fmt.Errorf("ps: %w", s.err)
+	}
+	return s.err
+}
+
+func (s *Source) list() (table, error) {
+	var firstErr error
+	for _, d := range s.dialects {
+		t, err := s.runner.list(d)
+		if err == nil {
+			s.dialects = []dialect{d}
+			return t, nil
+		}
+		if firstErr = cmp.Or(firstErr, err); errors.Is(err, errNoAnswer) {
+			break
+		}
+	}
+	return table{}, firstErr
+}
+
+// PIDs lists every process but ps itself.
+func (s *Source) PIDs() ([]int, error) { return slices.Clone(s.table.pids), s.err }
+
+// Children lists the children of pid.
+func (s *Source) Children(pid int) ([]int, error) {
+	return slices.Clone(s.table.children[pid]), s.err
+}
+
+// Facts describes pid as of the round's listing.
+func (s *Source) Facts(pid int) (process.Facts, error) {
+	if s.err != nil {
+		return process.Facts{}, s.err
+	}
+	r, listed := s.table.rows[pid]
+	if !listed {
+		return process.Facts{}, process.ErrGone
+	}
+	facts, command := s.dialects[0].describe(r)
+	if err := refine(&facts); err != nil {
+		return process.Facts{}, err
+	}
+	if facts.SessionID == 0 {
+		// OpenBSD refuses to tell the session of a process outside our own.
+		if sid, err := unix.Getsid(pid); err == nil {
+			facts.SessionID = sid
+		}
+	}
+	if command != "" {
+		facts.Argv = s.argv(argvKey{pid, facts.Start, command})
+	}
+	return facts, nil
+}
+
+// argv prefers the kernel's arguments to a command line split at its spaces.
+func (s *Source) argv(key argvKey) []string {
+	argv, known := s.argvs[key]
+	if !known {
+		argv, known = s.earlierArgvs[key]
+	}
+	if !known {
+		var err error
+		argv, err = s.read("arguments", key.pid, arguments)
+		// The process may have ended, or run another program, since the listing.
+		if err != nil || len(argv) == 0 || !strings.HasPrefix(key.command, strings.TrimSpace(argv[0])) {
+			argv = strings.Fields(key.command)
+		}
+	}
+	s.argvs[key] = argv
+	return argv
+}
+
+// Token asks the kernel. It does not ask ps, which runs the environment and the
+// arguments together, so that an argument could pass for a token.
+func (s *Source) Token(pid int) (string, error) {
+	variables, err := s.read("environment", pid, environment)
+	if err != nil {
+		if errors.Is(unix.Kill(pid, 0), unix.ESRCH) {
+			return "", process.ErrGone
+		}
+		return "", fmt.Errorf("the environment of pid %d is unavailable: %w", pid, err)
+	}
+	for _, variable := range variables {
+		if token, found := strings.CutPrefix(variable, process.TokenVariable+"="); found && token != "" {
+			return token, nil
+		}
+	}
+	return "", process.ErrNoToken
+}
+
+// read guards a call that looks into the memory of pid, which can block for good.
+func (s *Source) read(what string, pid int, call func(int) ([]string, error)) ([]string, error) {
+	return guard.Read(&s.guard, fmt.Sprintf("%s of pid %d", what, pid), func() ([]string, error) { return call(pid) })
+}
+
+// Close does nothing: no ps outlives its round.
+func (*Source) Close() error { return nil }
