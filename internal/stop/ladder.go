@@ -1,0 +1,142 @@
+// Package stop ends a tree of processes: a polite signal, a grace, SIGKILL, and
+// then a measurement. No signal goes to a process whose identity has not just
+// been verified.
+package stop
+
+import (
+	"cmp"
+	"errors"
+	"syscall"
+	"time"
+
+	"github.com/capture/capture/process"
+)
+
+const (
+	// killWait is how long a process may take to die of SIGKILL.
+	killWait = 2 * time.Second
+	// chaseLimit bounds the pursuit of a tree that forks faster than it is killed.
+	chaseLimit = 5 * time.Second
+
+	firstPause   = time.Millisecond
+	longestPause = 50 * time.Millisecond
+)
+
+var errStillForking = errors.New("new processes kept appearing")
+
+// A Ladder stops the processes that Discover names.
+type Ladder struct {
+	// Source verifies identities. The ladder begins rounds of it as it needs them.
+	Source process.Source
+	// Discover looks afresh for the processes to stop, and lists parents before
+	// children. It is called until it finds nothing new; a process stays a target
+	// once listed. It may use Source, and may return some processes with an error.
+	Discover func() ([]process.Identity, error)
+	// First is the polite signal; zero means SIGTERM. SIGKILL skips the grace.
+	First syscall.Signal
+	// Grace is the time from First to SIGKILL.
+	Grace time.Duration
+	// Hurry, if set, ends the grace when it is closed or sent to.
+	Hurry <-chan struct{}
+	// OnSignal, if set, hears of every signal sent or withdrawn.
+	OnSignal func(Attempt)
+}
+
+// Run climbs the ladder on the calling goroutine, and returns as soon as
+// everything is measured gone.
+func (l Ladder) Run() Result {
+	tree := newTargets(l)
+	defer tree.release()
+	first := cmp.Or(l.First, syscall.SIGTERM)
+	if first == syscall.SIGKILL || !l.ask(tree, first) {
+		kill(tree)
+	}
+	return tree.result()
+}
+
+// ask sends the polite signal, and says whether the tree emptied within the grace.
+func (l Ladder) ask(tree *targets, first syscall.Signal) (emptied bool) {
+	tree.discover()
+	original := len(tree.all)
+	var graceOver <-chan time.Time
+	for pace := (pacer{}); ; tree.discover() {
+		tree.visit(first, func(t *target) {
+			// What a process starts while it shuts down is part of its clean-up,
+			// and is left alone for as long as that process is there to wait for it.
+			if t.order >= original && tree.hasLiveParent(t) {
+				return
+			}
+			// A stopped process acts on no signal until it is continued.
+			if tree.send(t, first) && t.finding.Facts.State == process.Stopped {
+				tree.send(t, sigContinue)
+			}
+		})
+		if tree.empty() {
+			return true
+		}
+		if graceOver == nil {
+			graceOver = time.After(l.Grace)
+		}
+		select {
+		case <-graceOver:
+			return false
+		case <-l.Hurry:
+			return false
+		case <-time.After(pace.next(tree)):
+		}
+	}
+}
+
+// kill sends SIGKILL until the tree is empty or time is up.
+func kill(tree *targets) {
+	began := time.Now()
+	deadline := began.Add(killWait)
+	for round, pace := 0, (pacer{}); ; round++ {
+		grew := tree.discover()
+		if grew && round > 0 {
+			freeze(tree, began.Add(chaseLimit))
+		}
+		tree.visit(syscall.SIGKILL, func(t *target) { tree.send(t, syscall.SIGKILL) })
+		now := time.Now()
+		switch {
+		case tree.empty():
+			return
+		case round == 0, grew && now.Sub(began) < chaseLimit:
+			deadline = now.Add(killWait)
+		case now.After(deadline):
+			// The last visit may have signalled; what counts is what is there after it.
+			tree.visit(syscall.SIGKILL, func(*target) {})
+			if grew {
+				tree.unread = errStillForking
+			}
+			return
+		}
+		time.Sleep(pace.next(tree))
+	}
+}
+
+// freeze suspends a tree that forks while it is killed. Killing alone frees room
+// for more forks, and cuts the links by which the newborn are found.
+func freeze(tree *targets, deadline time.Time) {
+	for {
+		tree.visit(sigSuspend, func(t *target) {
+			if !t.tried(syscall.SIGKILL) {
+				tree.send(t, sigSuspend)
+			}
+		})
+		if time.Now().After(deadline) || !tree.discover() {
+			return
+		}
+	}
+}
+
+// A pacer looks often at first, since most processes end at once.
+type pacer struct{ pause time.Duration }
+
+func (p *pacer) next(tree *targets) time.Duration {
+	if len(tree.pending) == 0 && tree.unread == nil {
+		return 0 // only the confirming look is left
+	}
+	p.pause = min(max(2*p.pause, firstPause), longestPause)
+	return p.pause
+}

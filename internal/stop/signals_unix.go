@@ -1,0 +1,10 @@
+//go:build unix
+
+package stop
+
+import "syscall"
+
+const (
+	sigSuspend  = syscall.SIGSTOP
+	sigContinue = syscall.SIGCONT
+)

@@ -1,0 +1,10 @@
+package stop
+
+import "syscall"
+
+// Windows cannot suspend by signal, so a forking tree is only killed again. It
+// reports no process as stopped, so none is continued.
+const (
+	sigSuspend  = syscall.SIGKILL
+	sigContinue = syscall.Signal(0)
+)
