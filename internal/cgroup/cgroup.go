@@ -1,0 +1,163 @@
+// Package cgroup reads the limits and counters of the control group, v1 or v2,
+// that the recorder and so the command run in.
+package cgroup
+
+import (
+	"os"
+	"path/filepath"
+	"runtime"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/capture/capture/record"
+)
+
+// unlimited is below the page-rounded MaxInt64 that v1 writes for no limit.
+const unlimited = 1 << 62
+
+// A Group is a control group. It is safe for concurrent use, and knows only the
+// number of CPUs on a host without control groups.
+type Group struct {
+	// memory and cpu are the group's folder and those above it, nearest first.
+	// A limit on any of them applies.
+	memory, cpu []string
+
+	oomKills, throttledPeriods, throttledTime counter
+}
+
+// Open finds the group of this process. Counts start from this call.
+func Open() *Group { return open("/") }
+
+// open reads the host whose /proc and /sys are under root.
+func open(root string) *Group {
+	g := &Group{}
+	g.memory, g.cpu = locate(root)
+
+	for _, folder := range g.memory {
+		g.oomKills.offer(filepath.Join(folder, "memory.events"), "oom_kill", 1)
+		g.oomKills.offer(filepath.Join(folder, "memory.oom_control"), "oom_kill", 1)
+	}
+	if len(g.memory) > 0 {
+		// The topmost v2 group has no such file: its count is the host's.
+		g.oomKills.offer(filepath.Join(root, "proc/vmstat"), "oom_kill", 1)
+	}
+
+	// Throttling is counted in the group whose quota ran out.
+	_, tightest := g.quota()
+	for _, folder := range g.cpu[tightest:] {
+		stat := filepath.Join(folder, "cpu.stat")
+		g.throttledPeriods.offer(stat, "nr_throttled", 1)
+		g.throttledTime.offer(stat, "throttled_usec", uint64(time.Microsecond))
+		g.throttledTime.offer(stat, "throttled_time", uint64(time.Nanosecond))
+	}
+	return g
+}
+
+// Limits returns the limits as they are now, and the counts since [Open]. The caller stamps it.
+func (g *Group) Limits() record.Limits {
+	cores, _ := g.quota()
+	if cpus := float64(runtime.NumCPU()); cores == 0 || cores > cpus {
+		cores = cpus
+	}
+	limits := record.Limits{CPULimitCores: &cores, MemoryLimitBytes: g.memoryLimit()}
+	if kills, ok := g.oomKills.rise(); ok {
+		limits.OOMKills = &kills
+	}
+	if periods, ok := g.throttledPeriods.rise(); ok {
+		limits.ThrottledPeriods = &periods
+	}
+	if throttled, ok := g.throttledTime.rise(); ok {
+		limits.ThrottledMS = new(record.Milliseconds(time.Duration(throttled)))
+	}
+	return limits
+}
+
+// OOMKills counts the processes of the group that the OOM killer has ended since
+// [Open], and says whether that is known.
+func (g *Group) OOMKills() (uint64, bool) { return g.oomKills.rise() }
+
+func (g *Group) memoryLimit() *uint64 {
+	least := uint64(unlimited)
+	lower := func(limit uint64, ok bool) {
+		if ok {
+			least = min(least, limit)
+		}
+	}
+	for _, folder := range g.memory {
+		lower(number(read(folder, "memory.max")))
+		lower(number(read(folder, "memory.limit_in_bytes")))
+	}
+	if len(g.memory) > 0 {
+		// v1 also tells of limits above what a container can see.
+		lower(keyed(read(g.memory[0], "memory.stat"), "hierarchical_memory_limit"))
+	}
+	if least == unlimited {
+		return nil
+	}
+	return &least
+}
+
+// quota returns the least CPU quota in cores, or 0, and where in g.cpu it is set.
+func (g *Group) quota() (cores float64, index int) {
+	for i, folder := range g.cpu {
+		quotaText, periodText, v2 := strings.Cut(read(folder, "cpu.max"), " ")
+		if !v2 {
+			quotaText, periodText = read(folder, "cpu.cfs_quota_us"), read(folder, "cpu.cfs_period_us")
+		}
+		quota, _ := number(quotaText)
+		period, _ := number(periodText)
+		if quota == 0 || period == 0 {
+			continue
+		}
+		if share := float64(quota) / float64(period); cores == 0 || share < cores {
+			cores, index = share, i
+		}
+	}
+	return cores, index
+}
+
+// A counter is one line of a file of "key value" lines.
+type counter struct {
+	file, key   string
+	unit, start uint64
+}
+
+// offer makes c count this line, if it exists and c has none yet.
+func (c *counter) offer(file, key string, unit uint64) {
+	if c.file != "" {
+		return
+	}
+	if start, ok := keyed(read(file), key); ok {
+		*c = counter{file, key, unit, start}
+	}
+}
+
+func (c *counter) rise() (uint64, bool) {
+	now, ok := keyed(read(c.file), c.key)
+	if !ok || now < c.start {
+		return 0, false
+	}
+	return (now - c.start) * c.unit, true
+}
+
+// read returns "" for a file that cannot be read, which then parses as unknown.
+func read(path ...string) string {
+	content, _ := os.ReadFile(filepath.Join(path...))
+	return string(content)
+}
+
+// number is false for "max" and "-1", which mean no limit.
+func number(text string) (uint64, bool) {
+	n, err := strconv.ParseUint(strings.TrimSpace(text), 10, 64)
+	return n, err == nil
+}
+
+func keyed(text, key string) (uint64, bool) {
+	for line := range strings.Lines(text) {
+		if value, ok := strings.CutPrefix(line, key+" "); ok {
+			return number(value)
+		}
+	}
+	return 0, false
+}

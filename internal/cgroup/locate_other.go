@@ -1,0 +1,5 @@
+//go:build !linux || portable
+
+package cgroup
+
+func locate(string) (memory, cpu []string) { return nil, nil }
