@@ -56,10 +56,14 @@ func (l Ladder) Run() Result {
 
 // ask sends the polite signal, and says whether the tree emptied within the grace.
 func (l Ladder) ask(tree *targets, first syscall.Signal) (emptied bool) {
-	tree.discover()
-	original := len(tree.all)
 	var graceOver <-chan time.Time
-	for pace := (pacer{}); ; tree.discover() {
+	var pace pacer
+	// The original processes are those up to the first discovery that was whole.
+	original, whole := 0, false
+	for {
+		if tree.discover(); !whole {
+			original, whole = len(tree.all), tree.unread == nil
+		}
 		tree.visit(first, func(t *target) {
 			// What a process starts while it shuts down is part of its clean-up,
 			// and is left alone for as long as that process is there to wait for it.
