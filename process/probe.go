@@ -15,6 +15,25 @@ type Prober struct {
 	Exited func(Identity) bool
 }
 
+// Identify returns the fullest identity that can be read for each pid, in one
+// round. Where nothing can be read, it holds the pid and the host alone. A
+// process can end between the reads: [Prober.Probe] confirms the result.
+func (p Prober) Identify(pids ...int) []Identity {
+	unread := p.Source.Refresh()
+	ids := make([]Identity, len(pids))
+	for i, pid := range pids {
+		ids[i] = p.Host.Identify(pid, Start{})
+		if unread != nil {
+			continue
+		}
+		if facts, err := p.Source.Facts(pid); err == nil {
+			ids[i] = p.Host.Identify(pid, facts.Start)
+			ids[i].Token, _ = p.Source.Token(pid)
+		}
+	}
+	return ids
+}
+
 // Probe returns one finding for each identity, in order. It begins at most one
 // round of the source, and none if no identity needs it.
 func (p Prober) Probe(ids ...Identity) []Finding {

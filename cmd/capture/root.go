@@ -50,6 +50,7 @@ file, which tells afterwards why it was slow, hung, ran out of memory or leaked.
 	// Replaying.
 	// Runs on this host.
 	// The host.
+	root.AddCommand(probeCommand())
 	return root
 }
 
