@@ -22,8 +22,9 @@ var (
 )
 
 // followName hides the value that is given to a secret-looking name around the keyword.
-func (s *scan) followName(start, end int) {
-	for end = start; nameBytes[s.at(end)] && end-start < maxNameBytes; {
+func (s *scan) followName(start, _ int) {
+	end := start
+	for nameBytes[s.at(end)] && end-start < maxNameBytes {
 		end++
 	}
 	for nameBytes[s.at(start-1)] && end-start < maxNameBytes {
