@@ -1,0 +1,118 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"golang.org/x/term"
+
+	"github.com/capture/capture/internal/timeline"
+	"github.com/capture/capture/internal/words"
+	"github.com/capture/capture/record"
+)
+
+// openCapture opens the optional FILE argument of a reading command: a file, "-"
+// for standard input, or a folder for its newest capture. Without one it takes
+// the newest in $CAPTURE_DIR or the working directory.
+func openCapture(args []string) (*os.File, error) {
+	path := cmp.Or(os.Getenv("CAPTURE_DIR"), ".")
+	if len(args) > 0 {
+		path = args[0]
+	}
+	if path == "-" {
+		if term.IsTerminal(int(os.Stdin.Fd())) {
+			return nil, errors.New("standard input is a terminal, not a capture")
+		}
+		return os.Stdin, nil
+	}
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		if path, err = newestCapture(path); err != nil {
+			return nil, err
+		}
+	}
+	return os.Open(path)
+}
+
+func newestCapture(dir string) (string, error) {
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return "", err
+	}
+	var newest os.FileInfo
+	for _, entry := range entries {
+		if !strings.HasSuffix(entry.Name(), ".ndjson.zst") {
+			continue
+		}
+		// Names are sorted and hold the time, which settles a tie after unpacking an archive.
+		if info, err := entry.Info(); err == nil && !info.IsDir() && (newest == nil || !info.ModTime().Before(newest.ModTime())) {
+			newest = info
+		}
+	}
+	if newest == nil {
+		return "", fmt.Errorf("no capture (*.ndjson.zst) in %q: name a file, or record one with \"capture run -- COMMAND\"", dir)
+	}
+	return filepath.Join(dir, newest.Name()), nil
+}
+
+// loadCapture reads the optional FILE argument with [timeline.Read], and also returns the file's name.
+func loadCapture(args []string, observe func(*timeline.Timeline, record.Record) error) (*timeline.Timeline, string, error) {
+	file, err := openCapture(args)
+	if err != nil {
+		return nil, "", err
+	}
+	defer file.Close()
+	input := withProgress(file)
+	defer input.Close()
+	t, err := timeline.Read(input, observe)
+	if err != nil {
+		return nil, "", fmt.Errorf("%s: %w", words.Safe(file.Name()), err)
+	}
+	return t, file.Name(), nil
+}
+
+// withProgress shows on a terminal how far a slow read of file has come. Closing it erases that.
+func withProgress(file *os.File) io.ReadCloser {
+	if !term.IsTerminal(int(os.Stderr.Fd())) || os.Getenv("TERM") == "dumb" {
+		return io.NopCloser(file)
+	}
+	p := &progress{source: file, screen: os.Stderr, due: time.Now().Add(500 * time.Millisecond)}
+	if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
+		p.size = uint64(info.Size())
+	}
+	return p
+}
+
+type progress struct {
+	source     io.Reader
+	screen     io.Writer
+	read, size uint64
+	due        time.Time
+	shown      bool
+}
+
+func (p *progress) Read(buffer []byte) (int, error) {
+	n, err := p.source.Read(buffer)
+	p.read += uint64(n)
+	if now := time.Now(); now.After(p.due) {
+		p.due, p.shown = now.Add(100*time.Millisecond), true
+		done := words.Bytes(p.read)
+		if p.read <= p.size && p.size > 0 {
+			done = words.Percent(float64(p.read) / float64(p.size))
+		}
+		fmt.Fprintf(p.screen, "capture: reading, %s\x1b[K\r", done)
+	}
+	return n, err
+}
+
+func (p *progress) Close() error {
+	if p.shown {
+		fmt.Fprint(p.screen, "\x1b[K")
+	}
+	return nil
+}

@@ -1,0 +1,194 @@
+// Package timeline folds the records of a capture into the model that every view
+// draws: processes and their tree, totals over time, and what went wrong.
+//
+// Memory grows with the number of processes, but not with the output or the
+// length of the run. A Timeline is valid after each [Timeline.Add], and is not
+// safe for concurrent use. Times are milliseconds from the launch, and a nil
+// pointer is a value that was not measured.
+package timeline
+
+import (
+	"cmp"
+	"errors"
+	"io"
+
+	"github.com/capture/capture/record"
+)
+
+// Timeline is all that is known of one run.
+type Timeline struct {
+	Header *record.Header
+	// End and Coverage are nil until the run is over, and in a file that was cut.
+	End      *record.End
+	Coverage *record.Coverage
+	// Damage says why reading stopped short of a whole file.
+	Damage error
+	// LastMS is the latest moment of any record, which is after the root's exit.
+	LastMS float64
+
+	// Processes is in the order first seen.
+	Processes []*Process
+	// Totals is the whole tree over time. See [Timeline.Load] for rates.
+	Totals []record.Totals
+	// Peak is the moment at which the tree used the most memory, or nil.
+	Peak *Peak
+	// Limits has the latest value of each field.
+	Limits record.Limits
+
+	Stalls  []*record.Stall
+	Kills   []*record.Kill
+	Leaks   []*record.Leak
+	Signals []*record.Signal
+	Gaps    []*record.Gap
+
+	// OutputBytes counts the output that the file holds.
+	OutputBytes int64
+
+	byID    map[int]*Process
+	live    map[int]*Process
+	waiting map[int][]*Process // children by the id of a parent that has no sample yet
+	texts   map[string]string  // one copy of each argument and path
+	tail    []byte
+
+	readings      int
+	readingStepMS float64
+	totalsStepMS  float64
+}
+
+// New returns an empty timeline, to be fed with [Timeline.Add].
+func New(header *record.Header) *Timeline {
+	return &Timeline{
+		Header:  header,
+		byID:    map[int]*Process{},
+		live:    map[int]*Process{},
+		waiting: map[int][]*Process{},
+		texts:   map[string]string{},
+	}
+}
+
+// Read folds a whole capture. A cut or damaged file gives what it has, with
+// Damage set. If observe is not nil it sees each record, the header first, once
+// the timeline has it: that is how a view gets at the output.
+func Read(r io.Reader, observe func(*Timeline, record.Record) error) (*Timeline, error) {
+	reader, err := record.NewReader(r)
+	if err != nil {
+		return nil, err
+	}
+	defer reader.Close()
+	t := New(reader.Header())
+	var next record.Record = t.Header
+	for ; err == nil; next, err = reader.Next() {
+		t.Add(next)
+		if observe == nil {
+			continue
+		}
+		if err := observe(t, next); err != nil {
+			return nil, err
+		}
+	}
+	if errors.Is(err, record.ErrIncomplete) {
+		t.Damage = err
+	} else if !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	return t, nil
+}
+
+// Add folds in one record, which the timeline may keep.
+func (t *Timeline) Add(r record.Record) {
+	t.LastMS = max(t.LastMS, r.Time())
+	switch r := r.(type) {
+	case *record.Sample:
+		t.addSample(r)
+	case *record.Usage:
+		t.addUsage(r)
+	case *record.Exit:
+		t.addExit(r)
+	case *record.Totals:
+		t.addTotals(r)
+	case *record.Output:
+		t.addOutput(r)
+	case *record.Limits:
+		t.addLimits(r)
+	case *record.Stall:
+		t.Stalls = append(t.Stalls, r)
+	case *record.Kill:
+		t.Kills = append(t.Kills, r)
+	case *record.Leak:
+		t.Leaks = append(t.Leaks, r)
+		if p := t.byID[r.ID]; p != nil {
+			p.Leak = r
+		}
+	case *record.Signal:
+		t.Signals = append(t.Signals, r)
+	case *record.Gap:
+		t.Gaps = append(t.Gaps, r)
+	case *record.Coverage:
+		t.Coverage = r
+	case *record.End:
+		t.addEnd(r)
+	}
+}
+
+func (t *Timeline) addLimits(r *record.Limits) {
+	t.Limits = record.Limits{
+		Stamp:            r.Stamp,
+		CPULimitCores:    cmp.Or(r.CPULimitCores, t.Limits.CPULimitCores),
+		MemoryLimitBytes: cmp.Or(r.MemoryLimitBytes, t.Limits.MemoryLimitBytes),
+		ThrottledMS:      cmp.Or(r.ThrottledMS, t.Limits.ThrottledMS),
+		ThrottledPeriods: cmp.Or(r.ThrottledPeriods, t.Limits.ThrottledPeriods),
+		OOMKills:         cmp.Or(r.OOMKills, t.Limits.OOMKills),
+	}
+}
+
+func (t *Timeline) addEnd(r *record.End) {
+	t.End = r
+	t.LastMS = max(t.LastMS, r.WallMS)
+	if root := t.Root(); root != nil && (r.ExitCode != nil || r.Signal != "") {
+		root.ExitCode, root.Signal = r.ExitCode, r.Signal
+		if !root.Ended {
+			t.end(root, r.WallMS)
+		}
+	}
+}
+
+// Complete says that the file was read to its proper end.
+func (t *Timeline) Complete() bool { return t.End != nil && t.Damage == nil }
+
+// WallMS is how long the command ran, or as much of that as the file holds.
+func (t *Timeline) WallMS() float64 {
+	if t.End != nil {
+		return t.End.WallMS
+	}
+	return t.LastMS
+}
+
+// CPUMS is the CPU time of the whole tree.
+func (t *Timeline) CPUMS() *float64 {
+	if t.End != nil && t.End.CPUMS != nil {
+		return t.End.CPUMS
+	}
+	if len(t.Totals) == 0 {
+		return nil
+	}
+	return t.Totals[len(t.Totals)-1].CPUMS
+}
+
+// PeakMemoryBytes is the most memory that the tree was seen to use at once.
+func (t *Timeline) PeakMemoryBytes() *uint64 {
+	if t.End != nil && t.End.PeakMemoryBytes != nil {
+		return t.End.PeakMemoryBytes
+	}
+	if t.Peak == nil {
+		return nil
+	}
+	return &t.Peak.Bytes
+}
+
+// Cores is how many processors the command could use, or zero if that is unknown.
+func (t *Timeline) Cores() float64 {
+	if limit := t.Limits.CPULimitCores; limit != nil && *limit > 0 {
+		return *limit
+	}
+	return float64(max(t.Header.CPUs, 0))
+}

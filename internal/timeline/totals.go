@@ -1,0 +1,130 @@
+package timeline
+
+import (
+	"cmp"
+	"slices"
+	"sort"
+
+	"github.com/capture/capture/record"
+)
+
+// maxTotals is about half an hour of passes. Past it, neighbours merge and keep their larger memory.
+const maxTotals = 1 << 15
+
+// Peak is the tree at the moment when it used the most memory.
+type Peak struct {
+	AtMS    float64
+	Bytes   uint64
+	Method  record.MemoryMethod
+	holders []Holder
+}
+
+// Holder is one process's part of a [Peak].
+type Holder struct {
+	Process *Process
+	Bytes   uint64
+}
+
+// Holders returns who held the memory, largest first.
+func (p *Peak) Holders() []Holder {
+	slices.SortFunc(p.holders, func(a, b Holder) int {
+		return cmp.Or(cmp.Compare(b.Bytes, a.Bytes), cmp.Compare(a.Process.ID, b.Process.ID))
+	})
+	return slices.Clone(p.holders)
+}
+
+func (t *Timeline) addTotals(r *record.Totals) {
+	if r.MemoryBytes != nil && (t.Peak == nil || *r.MemoryBytes > t.Peak.Bytes) {
+		t.markPeak(r)
+	}
+	next := *r
+	if len(t.Totals) > 0 {
+		last := t.Totals[len(t.Totals)-1]
+		next.AtMS, next.CPUMS = max(next.AtMS, last.AtMS), larger(last.CPUMS, next.CPUMS)
+	}
+	t.Totals = appendThinned(t.Totals, next, t.totalsStepMS, record.Totals.Time, mergeTotals)
+	for len(t.Totals) > maxTotals {
+		t.totalsStepMS = max(2*t.totalsStepMS, 100)
+		t.Totals = thin(t.Totals, t.totalsStepMS, record.Totals.Time, mergeTotals)
+	}
+}
+
+func mergeTotals(earlier, later record.Totals) record.Totals {
+	later.MemoryBytes = larger(earlier.MemoryBytes, later.MemoryBytes)
+	return later
+}
+
+func (t *Timeline) markPeak(r *record.Totals) {
+	var holders []Holder
+	if t.Peak != nil {
+		holders = t.Peak.holders[:0]
+	}
+	for _, p := range t.live {
+		if p.memoryBytes > 0 {
+			holders = append(holders, Holder{p, p.memoryBytes})
+		}
+	}
+	t.Peak = &Peak{AtMS: r.AtMS, Bytes: *r.MemoryBytes, Method: r.MemoryMethod, holders: holders}
+}
+
+// TotalsAt returns the last totals at or before a moment, which are all unknown if there are none.
+func (t *Timeline) TotalsAt(ms float64) record.Totals {
+	if after := t.totalsAfter(ms); after > 0 {
+		return t.Totals[after-1]
+	}
+	return record.Totals{}
+}
+
+func (t *Timeline) totalsAfter(ms float64) int {
+	return sort.Search(len(t.Totals), func(i int) bool { return t.Totals[i].AtMS > ms })
+}
+
+// Slice is the whole tree over a stretch of time.
+type Slice struct {
+	StartMS, EndMS float64
+	// Cores is the mean CPU use; 1 is a whole core.
+	Cores *float64
+	// MemoryBytes and Processes are the most seen.
+	MemoryBytes *uint64
+	Processes   int
+}
+
+// Load divides a stretch of time into n equal slices, for a chart. Slices
+// shorter than a few sampling intervals are noisy.
+func (t *Timeline) Load(fromMS, toMS float64, n int) []Slice {
+	if toMS <= fromMS || n < 1 {
+		return nil
+	}
+	load := make([]Slice, n)
+	width := (toMS - fromMS) / float64(n)
+	for i := range load {
+		s := Slice{StartMS: fromMS + float64(i)*width, EndMS: fromMS + float64(i+1)*width}
+		for _, totals := range t.Totals[max(t.totalsAfter(s.StartMS)-1, 0):t.totalsAfter(s.EndMS)] {
+			s.MemoryBytes, s.Processes = larger(s.MemoryBytes, totals.MemoryBytes), max(s.Processes, totals.ProcessCount)
+		}
+		if used := t.cpuBy(s.EndMS); used != nil && width > 0 {
+			s.Cores = new(max(0, *used-orZero(t.cpuBy(s.StartMS))) / width)
+		}
+		load[i] = s
+	}
+	return load
+}
+
+// cpuBy estimates the tree's CPU time up to a moment. Totals are written only on
+// change, so a rise belongs to the passes just before it, not to the silence before those.
+func (t *Timeline) cpuBy(ms float64) *float64 {
+	after := t.totalsAfter(ms)
+	before := t.TotalsAt(ms)
+	if after == len(t.Totals) || t.Totals[after].CPUMS == nil {
+		return before.CPUMS
+	}
+	next := t.Totals[after]
+	rise := *next.CPUMS - orZero(before.CPUMS)
+	// A rise too large for a pass or two was counted late, or follows skipped passes.
+	span := max(2*t.Header.Settings.IntervalMS, 2*t.totalsStepMS, rise, 1)
+	from := max(before.AtMS, next.AtMS-span)
+	if ms <= from {
+		return new(orZero(before.CPUMS))
+	}
+	return new(orZero(before.CPUMS) + rise*(ms-from)/(next.AtMS-from))
+}

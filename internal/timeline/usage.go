@@ -1,0 +1,96 @@
+package timeline
+
+import (
+	"cmp"
+	"math"
+	"sort"
+
+	"github.com/capture/capture/process"
+	"github.com/capture/capture/record"
+)
+
+// maxReadings bounds all histories together, beyond two readings for each process.
+const maxReadings = 1 << 18
+
+// Reading is what a process had used by one moment. It holds until the next.
+type Reading struct {
+	AtMS     float64
+	CPUMS    *float64
+	RSSBytes *uint64
+	Threads  int
+	State    process.State
+}
+
+// ReadingAt returns the last reading at or before a moment, which is all unknown if there is none.
+func (p *Process) ReadingAt(ms float64) Reading {
+	after := sort.Search(len(p.History), func(i int) bool { return p.History[i].AtMS > ms })
+	if after == 0 {
+		return Reading{}
+	}
+	return p.History[after-1]
+}
+
+// CoresAt is the CPU that p used in the second before a moment; 1 is a whole core.
+func (t *Timeline) CoresAt(p *Process, ms float64) *float64 {
+	now := p.ReadingAt(ms)
+	from := max(ms-max(1000, 4*t.readingStepMS), p.StartMS)
+	if now.CPUMS == nil || from >= ms {
+		return nil
+	}
+	return new(max(0, *now.CPUMS-orZero(p.ReadingAt(from).CPUMS)) / (ms - from))
+}
+
+func (t *Timeline) addUsage(u *record.Usage) {
+	p := t.byID[u.ID]
+	if p == nil {
+		return
+	}
+	p.CPUMS = larger(p.CPUMS, u.CPUMS)
+	p.ChildrenCPUMS = larger(p.ChildrenCPUMS, u.ChildrenCPUMS)
+	p.PeakRSSBytes = larger(p.PeakRSSBytes, u.RSSBytes)
+	p.ReadBytes, p.WriteBytes = cmp.Or(u.ReadBytes, p.ReadBytes), cmp.Or(u.WriteBytes, p.WriteBytes)
+	p.DiskReadBytes, p.DiskWriteBytes = cmp.Or(u.DiskReadBytes, p.DiskReadBytes), cmp.Or(u.DiskWriteBytes, p.DiskWriteBytes)
+	if share := cmp.Or(u.MemoryBytes, u.RSSBytes); share != nil {
+		p.memoryBytes = *share
+	}
+
+	last := p.ReadingAt(math.Inf(1))
+	before := len(p.History)
+	p.History = appendThinned(p.History, Reading{
+		AtMS: max(u.AtMS, last.AtMS), CPUMS: cmp.Or(u.CPUMS, last.CPUMS), RSSBytes: cmp.Or(u.RSSBytes, last.RSSBytes),
+		Threads: cmp.Or(u.Threads, last.Threads), State: cmp.Or(u.State, last.State),
+	}, t.readingStepMS, readingTime, laterReading)
+	t.readings += len(p.History) - before
+	for t.readings > maxReadings+2*len(t.Processes) {
+		t.thinHistories()
+	}
+}
+
+func (t *Timeline) thinHistories() {
+	t.readings, t.readingStepMS = 0, max(2*t.readingStepMS, 100)
+	for _, p := range t.Processes {
+		p.History = thin(p.History, t.readingStepMS, readingTime, laterReading)
+		t.readings += len(p.History)
+	}
+}
+
+func readingTime(r Reading) float64         { return r.AtMS }
+func laterReading(_, later Reading) Reading { return later }
+
+// appendThinned adds a point to a series that keeps its first point, and one for each step of time.
+func appendThinned[P any](series []P, next P, stepMS float64, time func(P) float64, merge func(earlier, later P) P) []P {
+	last := len(series) - 1
+	if last > 0 && stepMS > 0 && math.Floor(time(series[last])/stepMS) == math.Floor(time(next)/stepMS) {
+		series[last] = merge(series[last], next)
+		return series
+	}
+	return append(series, next)
+}
+
+func thin[P any](series []P, stepMS float64, time func(P) float64, merge func(earlier, later P) P) []P {
+	var thinned []P
+	for _, point := range series {
+		thinned = appendThinned(thinned, point, stepMS, time, merge)
+	}
+	return thinned
+}
