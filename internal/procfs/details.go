@@ -61,8 +61,11 @@ func parseArgv(cmdline []byte) (argv []string, truncated bool) {
 		return nil, false
 	}
 	text := string(cmdline[:min(len(cmdline), maxArgv)])
-	// A process that retitles itself pads what is left of its arguments with NULs.
-	if title := strings.TrimRight(text, "\x00"); strings.Contains(title, " ") && !strings.Contains(title, "\x00") {
+	// A process that retitles itself pads what is left of its arguments with NULs,
+	// which look like empty arguments. A program is hardly ever given only those.
+	const plausiblyEmpty = 3
+	if title := strings.TrimRight(text, "\x00"); !strings.Contains(title, "\x00") &&
+		(strings.Contains(title, " ") || len(text)-len(title) > 1+plausiblyEmpty) {
 		text = title
 	}
 	return strings.Split(strings.TrimSuffix(text, "\x00"), "\x00"), len(cmdline) > maxArgv
