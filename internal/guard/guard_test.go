@@ -16,7 +16,7 @@ func TestBlockedReadIsLeftBehindOnce(t *testing.T) {
 	read := func() (int, error) {
 		calls.Add(1)
 		<-release
-		return 7, nil
+		return 7, io.EOF
 	}
 	for range 3 {
 		if _, err := Read(&g, "a", read); !errors.Is(err, ErrBlocked) {

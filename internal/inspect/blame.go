@@ -20,6 +20,8 @@ type node struct {
 	reachedFrom *node
 	// free says that a chain of waits leads from here to something outside the graph.
 	free bool
+	// trap is the kind of cycle that the waits of a process that is not free run into.
+	trap suspicion
 }
 
 // suspicion orders the ends of the chains of waits.
@@ -45,6 +47,7 @@ func blame(processes []record.Snapshot, waits map[int]wait) (id int, guess strin
 		return 0, ""
 	}
 	markFree(nodes)
+	markTraps(nodes)
 	var culprit *node
 	worst := bystander
 	for _, n := range reach(nodes) {
@@ -113,10 +116,7 @@ func (n *node) vague() bool {
 
 func (n *node) busy() bool {
 	// A process that spins on a crowded host gets little of a core, but is always runnable.
-	if n.RecentCPUCores == nil {
-		return n.State == process.Running && n.WaitsOn == ""
-	}
-	return *n.RecentCPUCores >= 0.5 || n.State == process.Running && n.WaitsOn == ""
+	return n.RecentCPUCores != nil && *n.RecentCPUCores >= 0.5 || n.State == process.Running && n.WaitsOn == ""
 }
 
 func (n *node) frozen() bool {
@@ -136,6 +136,26 @@ func markFree(nodes []*node) {
 				n.free = true
 				queue = append(queue, n)
 			}
+		}
+	}
+}
+
+// markTraps walks each chain of waits once.
+func markTraps(nodes []*node) {
+	walked := map[*node]bool{}
+	for _, n := range nodes {
+		var path []*node
+		for ; !n.free && !walked[n]; n = n.awaits[0] {
+			walked[n], path = true, append(path, n)
+		}
+		if len(path) > 0 && n.trap == bystander {
+			n.trap = deadlocked
+			if slices.ContainsFunc(n.cycle(), (*node).vague) {
+				n.trap = mutualWait
+			}
+		}
+		for _, behind := range path {
+			behind.trap = n.trap
 		}
 	}
 }
@@ -161,13 +181,8 @@ func reach(nodes []*node) []*node {
 
 func (n *node) suspicion() suspicion {
 	switch {
-	case !n.free && n.reachedFrom == nil && len(n.awaiters) == 0:
-		return bystander
 	case !n.free:
-		if slices.ContainsFunc(n.cycle(), (*node).vague) {
-			return mutualWait
-		}
-		return deadlocked
+		return n.trap
 	case len(n.awaits) > 0:
 		return bystander
 	case n.frozen():

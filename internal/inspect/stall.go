@@ -15,6 +15,9 @@ import (
 // budget bounds a look, as a cancelled job has only seconds to finish its file.
 const budget = time.Second
 
+// maxPeers bounds a row of the report: every job of a parallel make holds its job pipe.
+const maxPeers = 16
+
 // A wait is what one process is blocked on.
 type wait struct {
 	on record.Wait
@@ -55,7 +58,7 @@ func explain(report *record.Stall, waits map[int]wait) {
 			w = wait{on: record.WaitDisk, detail: "in an uninterruptible wait, usually for storage"}
 		}
 		waits[p.PID] = w
-		p.WaitsOn, p.Detail, p.PeerPIDs = w.on, w.detail, w.peers
+		p.WaitsOn, p.Detail, p.PeerPIDs = w.on, w.detail, w.peers[:min(len(w.peers), maxPeers)]
 	}
 	report.CulpritID, report.Guess = blame(report.Processes, waits)
 }

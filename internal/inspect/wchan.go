@@ -24,6 +24,7 @@ func byChannel(channel string) wait {
 		linux, bsd string
 		wait
 	}{
+		{"futex", "uwait umtxn ucond usem fsleep parked", futexWait}, // first, for futex_do_wait
 		{"do_wait kernel_wait4 kernel_clone", "wait ppwait", childWait},
 		{"pipe_read", "piperd pipe_rd", wait{on: record.WaitPipe, detail: "reading a pipe"}},
 		{"pipe_write", "pipewr pipe_wr pipdwt", wait{on: record.WaitPipe, detail: "writing to a full pipe"}},
@@ -31,7 +32,6 @@ func byChannel(channel string) wait {
 		{"wait_for_partner fifo_open", "fifoor fifoow fifor fifow", fifoWait},
 		{"tty_read", "ttyin ttyraw", terminalWait},
 		{"locks_ flock_ fcntl_setlk", "lockf", wait{on: record.WaitLock, detail: "waiting for a file lock"}},
-		{"futex", "uwait umtxn ucond usem fsleep parked", futexWait},
 		{"nanosleep", "nanslp nanoslp", timerWait},
 		{"_accept", "accept netcon netacc", wait{on: record.WaitSocket, detail: "waiting for a connection"}},
 		{"sk_wait sk_stream_wait unix_stream unix_wait skb_wait sock_alloc_send inet_wait", "sbwait netio connec",

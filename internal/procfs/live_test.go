@@ -109,15 +109,14 @@ func settle(t testing.TB, s *Source, root, count int) (tree map[int]process.Fact
 }
 
 // await waits for the state of pid without showing the source under test anything.
-func await(t *testing.T, pid int, what string, holds func(process.Facts) bool) (facts process.Facts) {
+func await(t *testing.T, pid int, what string, holds func(process.Facts) bool) {
 	t.Helper()
 	testkit.Eventually(t, what, func() bool {
 		fresh := openSource(t, "/proc")
 		defer fresh.Close()
-		facts, _ = fresh.Facts(pid)
+		facts, _ := fresh.Facts(pid)
 		return holds(facts)
 	})
-	return facts
 }
 
 // rerun runs this test alone under wrapper, and is true in that second run.
