@@ -1,0 +1,94 @@
+// Package csv writes a row for each process, safe to open in a spreadsheet.
+package csv
+
+import (
+	"encoding/csv"
+	"fmt"
+	"io"
+	"math"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/capture/capture/internal/timeline"
+	"github.com/capture/capture/internal/words"
+	"github.com/capture/capture/record"
+)
+
+// maxCellBytes stays under the 32,767 characters past which Excel spills a cell into new rows.
+const maxCellBytes = 32000
+
+// Scripts may go by position: a new column goes at the end.
+const columns = "id,parent_id,pid,program,label,start_ms,end_ms,wall_ms,cpu_ms,peak_rss_bytes," +
+	"read_bytes,write_bytes,exit_code,signal,leaked,exe,command,run_id,coverage"
+
+// Write writes the processes in tree order. A value that was not measured is an empty cell.
+func Write(w io.Writer, t *timeline.Timeline) error {
+	table := csv.NewWriter(w)
+	if err := table.Write(strings.Split(columns, ",")); err != nil {
+		return err
+	}
+	for p := range t.Walk() {
+		if err := table.Write(row(t, p)); err != nil {
+			return err
+		}
+	}
+	table.Flush()
+	return table.Error()
+}
+
+func row(t *timeline.Timeline, p *timeline.Process) []string {
+	var parent, end, wall string
+	if p.Parent != nil {
+		parent = strconv.Itoa(p.Parent.ID)
+	}
+	if p.Ended {
+		end, wall = milliseconds(&p.EndMS), milliseconds(new(p.EndMS-p.StartMS))
+	}
+	return []string{
+		strconv.Itoa(p.ID), parent, strconv.Itoa(p.PID), text(p.ProgramName()), text(p.Label()),
+		milliseconds(&p.StartMS), end, wall, milliseconds(p.CPUMS), integer(p.PeakRSSBytes),
+		integer(p.ReadBytes), integer(p.WriteBytes), integer(p.ExitCode), text(p.Signal), leaked(t, p),
+		text(p.Exe), text(p.Command()), text(t.Header.RunID), text(t.Completeness()),
+	}
+}
+
+func leaked(t *timeline.Timeline, p *timeline.Process) string {
+	switch {
+	case p.Leak != nil:
+		return "true"
+	case p.Ended || t.End != nil && t.End.LeakCheck != record.LeaksUnknown:
+		return "false"
+	}
+	return ""
+}
+
+func milliseconds(ms *float64) string {
+	if ms == nil {
+		return ""
+	}
+	return strconv.FormatFloat(math.Round(*ms*1000)/1000, 'f', -1, 64)
+}
+
+func integer[N int | uint64](n *N) string {
+	if n == nil {
+		return ""
+	}
+	return fmt.Sprint(*n)
+}
+
+// text keeps a cell from being taken for a formula. Spreadsheets of many locales
+// begin a new cell at each semicolon, so what follows one is guarded too.
+func text(cell string) string {
+	parts := strings.Split(words.Safe(cell), ";")
+	for i, part := range parts {
+		first, _ := utf8.DecodeRuneInString(strings.TrimLeft(part, ` "`))
+		if strings.ContainsRune("=+-@＝＋－＠", first) {
+			parts[i] = "'" + part
+		}
+	}
+	if cell = strings.Join(parts, ";"); len(cell) > maxCellBytes {
+		return strings.ToValidUTF8(cell[:maxCellBytes], "") + "…"
+	}
+	return cell
+}

@@ -1,0 +1,156 @@
+// Package otlp writes a capture as OpenTelemetry spans in OTLP/JSON, one for each process.
+package otlp
+
+import (
+	"cmp"
+	"encoding/json"
+	"io"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/capture/capture/internal/timeline"
+	"github.com/capture/capture/record"
+)
+
+const (
+	// requestBytes keeps a request well under the 4 MiB that many collectors and gateways accept.
+	requestBytes = 2 << 20
+	// spanBytes and argumentBytes are generous guesses at the JSON around the texts.
+	spanBytes     = 1000
+	argumentBytes = 20
+)
+
+// Write writes an export request on each line. Up to about a thousand processes fit in one.
+func Write(w io.Writer, t *timeline.Timeline) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	next := request{[1]resourceSpans{{Resource: describeHost(t)}}}
+	batch := &next.ResourceSpans[0].ScopeSpans[0]
+	batch.Scope = scope{Name: "capture", Version: t.Header.RecorderVersion}
+
+	spans := newSpanMaker(t)
+	batch.Spans = []span{spans.ofRun()}
+	size := sizeOf(spans.root)
+	for p := range t.Walk() {
+		if p == spans.root {
+			continue
+		}
+		if size += sizeOf(p); size > requestBytes {
+			if err := encoder.Encode(next); err != nil {
+				return err
+			}
+			batch.Spans, size = batch.Spans[:0], sizeOf(p)
+		}
+		batch.Spans = append(batch.Spans, spans.of(p))
+	}
+	return encoder.Encode(next)
+}
+
+func sizeOf(p *timeline.Process) int {
+	size := spanBytes + len(p.Exe)
+	for _, arg := range p.Argv {
+		size += argumentBytes + len(arg)
+	}
+	return size
+}
+
+func describeHost(t *timeline.Timeline) resource {
+	var a attributes
+	a.text("service.name", cmp.Or(t.Header.Labels["service.name"], "capture"))
+	a.text("host.name", t.Header.Hostname)
+	a.text("os.type", t.Header.OS)
+	a.text("capture.run.id", t.Header.RunID)
+	a.text("capture.run.name", t.Header.RunName)
+	a.text("capture.coverage", t.Completeness())
+	for _, key := range slices.Sorted(maps.Keys(t.Header.Labels)) {
+		a.text("capture.label."+key, t.Header.Labels[key])
+	}
+	return resource{a}
+}
+
+type spanMaker struct {
+	t      *timeline.Timeline
+	ids    ids
+	root   *timeline.Process
+	events map[*timeline.Process][]event
+}
+
+func newSpanMaker(t *timeline.Timeline) *spanMaker {
+	m := &spanMaker{t: t, ids: newIDs(t.Header), root: t.Root(), events: map[*timeline.Process][]event{}}
+	if m.root == nil {
+		// A command that never started, or was never sampled, is still a span.
+		m.root = &timeline.Process{ID: 1, Program: timeline.Program{Name: t.Header.Name, Argv: t.Header.Argv}}
+		if t.End != nil {
+			m.root.Ended, m.root.EndMS, m.root.ExitCode, m.root.Signal = true, t.End.WallMS, t.End.ExitCode, t.End.Signal
+		}
+	}
+	for _, incident := range t.Incidents() {
+		e := event{Time: m.nanoseconds(incident.AtMS), Name: "capture." + incident.Kind}
+		e.Attributes.text("capture.detail", incident.Detail)
+		owner := cmp.Or(incident.Process, m.root)
+		m.events[owner] = append(m.events[owner], e)
+	}
+	return m
+}
+
+func (m *spanMaker) nanoseconds(ms float64) uint64 {
+	return uint64(max(0, m.t.Header.StartedAt.UnixNano()+int64(math.Round(ms*1e6))))
+}
+
+// ofRun is the root's span, which also speaks for the whole tree.
+func (m *spanMaker) ofRun() span {
+	s := m.of(m.root)
+	s.ParentID = m.ids.caller
+	s.Attributes.number("capture.tree.cpu_ms", m.t.CPUMS())
+	s.Attributes.bytes("capture.tree.peak_memory_bytes", m.t.PeakMemoryBytes())
+	if end := m.t.End; end != nil {
+		s.Attributes.text("capture.end.reason", string(end.Reason))
+		s.Attributes.text("capture.leak_check", string(end.LeakCheck))
+	}
+	return s
+}
+
+func (m *spanMaker) of(p *timeline.Process) span {
+	s := span{
+		TraceID: m.ids.trace, SpanID: m.ids.span(p.ID), ParentID: m.ids.span(cmp.Or(p.Parent, m.root).ID),
+		Name: p.ProgramName(), Kind: kindInternal,
+		Start: m.nanoseconds(p.StartMS), End: m.nanoseconds(m.t.EndOf(p)), Events: m.events[p],
+	}
+	a := &s.Attributes
+	if p.PID != 0 {
+		a.integer("process.pid", &p.PID)
+	}
+	a.text("process.executable.name", cmp.Or(p.Exe[strings.LastIndexAny(p.Exe, `/\`)+1:], p.Name))
+	a.text("process.executable.path", p.Exe)
+	a.texts("process.command_args", p.Argv)
+	a.integer("process.exit.code", p.ExitCode)
+	a.integer("capture.process.id", &p.ID)
+	a.text("capture.process.label", p.Label())
+	a.text("capture.process.signal", p.Signal)
+	a.number("capture.process.cpu_ms", p.CPUMS)
+	a.bytes("capture.process.peak_rss_bytes", p.PeakRSSBytes)
+	a.flag("capture.process.leaked", p.Leak != nil)
+	a.flag("capture.process.end_unknown", !p.Ended)
+	a.flag("capture.process.parent_unknown", p.Parent == nil && p != m.root)
+	if kind, message := m.failure(p); kind != "" {
+		a.text("error.type", kind)
+		s.Status = status{statusError, message}
+	}
+	return s
+}
+
+func (m *spanMaker) failure(p *timeline.Process) (kind, message string) {
+	end := m.t.End
+	switch {
+	case p == m.root && end != nil && end.Reason != record.ReasonExited && end.Reason != record.ReasonSignaled:
+		return string(end.Reason), cmp.Or(end.Detail, string(end.Reason))
+	case p.Signal != "":
+		return p.Signal, "killed by " + p.Signal
+	case p.Failed():
+		return strconv.Itoa(*p.ExitCode), "exited with " + strconv.Itoa(*p.ExitCode)
+	}
+	return "", ""
+}

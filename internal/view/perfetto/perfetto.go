@@ -1,0 +1,145 @@
+// Package perfetto writes a capture as trace-event JSON: a slice for each
+// process, counters for the whole tree, and a mark for each incident.
+package perfetto
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"math"
+	"strconv"
+
+	"github.com/capture/capture/internal/timeline"
+	"github.com/capture/capture/internal/words"
+)
+
+const (
+	// tracePID is the one process of the trace, whose threads are the lanes.
+	tracePID = 1
+	// maxCPUPoints is more than a screen has pixels.
+	maxCPUPoints = 5000
+)
+
+type event struct {
+	Name     string `json:"name"`
+	Category string `json:"cat,omitempty"`
+	Phase    string `json:"ph"`
+	Scope    string `json:"s,omitempty"`
+	Time     int64  `json:"ts"`
+	Duration int64  `json:"dur,omitempty"`
+	PID      int    `json:"pid"`
+	Lane     int    `json:"tid"`
+	Args     any    `json:"args"`
+}
+
+type processArgs struct {
+	ID           int      `json:"id"`
+	ParentID     *int     `json:"parent_id,omitempty"`
+	Parent       string   `json:"parent,omitempty"`
+	PID          int      `json:"pid"`
+	Command      string   `json:"command"`
+	Earlier      []string `json:"earlier_commands,omitempty"`
+	CPUMS        *float64 `json:"cpu_ms,omitempty"`
+	PeakRSSBytes *uint64  `json:"peak_rss_bytes,omitempty"`
+	ExitCode     *int     `json:"exit_code,omitempty"`
+	Signal       string   `json:"signal,omitempty"`
+	Leaked       bool     `json:"leaked,omitempty"`
+	EndUnknown   bool     `json:"end_unknown,omitempty"`
+}
+
+// stream writes the elements of an array, and keeps the first error.
+type stream struct {
+	w       io.Writer
+	encoder *json.Encoder
+	err     error
+}
+
+func (s *stream) put(before string, value any) {
+	if s.err == nil {
+		_, s.err = io.WriteString(s.w, before)
+	}
+	if s.err == nil {
+		s.err = s.encoder.Encode(value)
+	}
+}
+
+func (s *stream) add(e event) {
+	e.PID = tracePID
+	s.put(",", e)
+}
+
+// Write writes t as one JSON object, with an event on each line.
+func Write(w io.Writer, t *timeline.Timeline) error {
+	s := &stream{w: w, encoder: json.NewEncoder(w)}
+	s.encoder.SetEscapeHTML(false)
+	title := fmt.Sprintf("%s (%s)", words.Label(t.Header.Name, t.Header.Exe, t.Header.Argv), t.Completeness())
+	s.put(`{"traceEvents":[`, event{Name: "process_name", Phase: "M", PID: tracePID, Args: map[string]string{"name": title}})
+	addProcesses(s, t)
+	addCounters(s, t)
+	for _, incident := range t.Incidents() {
+		s.add(event{
+			Name: incident.Kind, Category: "incident", Phase: "i", Scope: "p", Time: microseconds(incident.AtMS), Lane: 1,
+			Args: map[string]string{"detail": incident.Detail},
+		})
+	}
+	s.put(`],"displayTimeUnit":"ms","metadata":`, map[string]any{
+		"run_id": t.Header.RunID, "started_at": t.Header.StartedAt, "labels": t.Header.Labels, "coverage": t.Completeness(),
+	})
+	if s.err == nil {
+		_, s.err = io.WriteString(w, "}\n")
+	}
+	return s.err
+}
+
+func addProcesses(s *stream, t *timeline.Timeline) {
+	arranged, lanes := arrange(t)
+	for lane := 1; lane <= lanes; lane++ {
+		// Viewers sort lanes by name.
+		name := fmt.Sprintf("lane %0*d", len(strconv.Itoa(lanes)), lane)
+		s.add(event{Name: "thread_name", Phase: "M", Lane: lane, Args: map[string]string{"name": name}})
+	}
+	for _, slice := range arranged {
+		p := slice.process
+		s.add(event{
+			Name: p.Label(), Category: p.ProgramName(), Phase: "X",
+			Time: slice.start, Duration: slice.end - slice.start, Lane: slice.lane, Args: describe(p),
+		})
+	}
+}
+
+func describe(p *timeline.Process) processArgs {
+	args := processArgs{
+		ID: p.ID, PID: p.PID, Command: p.Command(), CPUMS: p.CPUMS, PeakRSSBytes: p.PeakRSSBytes,
+		ExitCode: p.ExitCode, Signal: p.Signal, Leaked: p.Leak != nil, EndUnknown: !p.Ended,
+	}
+	if p.Parent != nil {
+		args.ParentID, args.Parent = &p.Parent.ID, p.Parent.Label()
+	}
+	for _, earlier := range p.Earlier {
+		args.Earlier = append(args.Earlier, earlier.Command())
+	}
+	return args
+}
+
+func addCounters(s *stream, t *timeline.Timeline) {
+	last := map[string]float64{}
+	count := func(name, unit string, atMS, value float64) {
+		if before, ok := last[name]; !ok || before != value {
+			s.add(event{Name: name, Phase: "C", Time: microseconds(atMS), Lane: 1, Args: map[string]float64{unit: value}})
+		}
+		last[name] = value
+	}
+	for _, totals := range t.Totals {
+		count("Processes", "alive", totals.AtMS, float64(totals.ProcessCount))
+		if totals.MemoryBytes != nil {
+			count("Memory", "bytes", totals.AtMS, float64(*totals.MemoryBytes))
+		}
+	}
+	// A rate over fewer than a few passes is mostly rounding of clock ticks.
+	points := t.LastMS / max(4*t.Header.Settings.IntervalMS, 100)
+	for _, load := range t.Load(0, t.LastMS, int(min(max(points, 1), maxCPUPoints))) {
+		if load.Cores != nil {
+			count("CPU", "cores", load.StartMS, math.Round(*load.Cores*100)/100)
+		}
+	}
+}
