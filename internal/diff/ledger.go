@@ -1,0 +1,66 @@
+package diff
+
+import (
+	"cmp"
+	"slices"
+)
+
+// A ledger holds the lines that one side has more often than the other.
+type ledger struct {
+	entries map[string]*entry
+	bytes   int
+}
+
+type entry struct {
+	side  int
+	lines []*Line
+}
+
+func newLedger() *ledger { return &ledger{entries: map[string]*entry{}} }
+
+func (l *ledger) enter(side int, key string, line *Line) {
+	const overhead = 100
+	e := l.entries[key]
+	if e == nil {
+		e = &entry{side: side}
+		l.entries[key] = e
+	}
+	if e.side == side {
+		e.lines, l.bytes = append(e.lines, line), l.bytes+len(key)+overhead
+		return
+	}
+	if e.lines, l.bytes = e.lines[1:], l.bytes-len(key)-overhead; len(e.lines) == 0 {
+		delete(l.entries, key)
+	}
+}
+
+// rekeyed matches the lines again under a coarser key.
+func (l *ledger) rekeyed(coarsen func(side int, key string) string) *ledger {
+	type waiting struct {
+		side int
+		key  string
+		line *Line
+	}
+	var all []waiting
+	for key, e := range l.entries {
+		key = coarsen(e.side, key)
+		for _, line := range e.lines {
+			all = append(all, waiting{e.side, key, line})
+		}
+	}
+	slices.SortFunc(all, func(x, y waiting) int { return cmp.Or(cmp.Compare(x.line.Number, y.line.Number), x.side-y.side) })
+	coarse := newLedger()
+	for _, w := range all {
+		coarse.enter(w.side, w.key, w.line)
+	}
+	return coarse
+}
+
+func (l *ledger) first() (first [2]*Line) {
+	for _, e := range l.entries {
+		if line := e.lines[0]; first[e.side] == nil || line.Number < first[e.side].Number {
+			first[e.side] = line
+		}
+	}
+	return first
+}

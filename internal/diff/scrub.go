@@ -1,0 +1,74 @@
+package diff
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/capture/capture/record"
+)
+
+const (
+	month   = `(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*`
+	weekday = `(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*,? +)?`
+	clock   = `\d\d?:\d\d(?::\d\d)(?:[.,]\d+)?(?: ?[AP]M\b)?(?:Z| ?[+-]\d\d:?\d\d\b| [A-Z]{1,3}T\b| UTC\b)?`
+
+	timestamp = `\b(?:\d{4}[-/]\d\d[-/]\d\d(?:[T ]` + clock + `)?` +
+		`|` + weekday + month + ` +\d\d?,?(?: \d{4})? ` + clock + `(?: \d{4}\b)?` +
+		`|` + weekday + `\d\d?[ /]` + month + `[ /]\d{4}[ :]` + clock +
+		`|` + clock +
+		`|[12]\d{9}(?:\d{3}){0,3}(?:\.\d+)?\b)` // Unix time, in any unit
+	duration = `\b(?:\d+(?:\.\d+)? ?(?:[nuµm]?s|secs?|(?:milli)?seconds?|m|mins?|minutes?|h) ?)*` +
+		`\d+(?:\.\d+)? ?(?:[nuµm]?s|secs?|(?:milli)?seconds?)\b`
+	namedPID = `(?i:\b(?:p?pid|pgid|process)[ =:"#]{1,3})\d+\b`
+	// The random part of a temporary path is what lies directly in the system's folder.
+	temporaryFolder = `(?:(?:/private)?(?:/var)?/tmp|(?:/private)?/var/folders/[^/\s]+/[^/\s]+/T|/_temp|\\Temp)`
+	temporaryPath   = temporaryFolder + `[/\\][^/\\\s:'"()\[\],;]+|\btmp\.\w{10}\b|\bgo-build\d+`
+)
+
+// The patterns are compiled at first use, since every "capture run" would pay for them.
+var (
+	noise = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(temporaryPath + "|" + timestamp + "|" + duration + "|" + namedPID)
+	})
+	temporaryFile = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:` + temporaryPath + `)$`) })
+	number        = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\b\d{3,7}\b`) })
+)
+
+// mark stands for what was scrubbed. Plain text cannot hold it.
+const mark = "\x00"
+
+// A scrubber removes what differs between any two runs of a command.
+type scrubber struct{ own *strings.Replacer }
+
+func newScrubber(header *record.Header) *scrubber {
+	var pairs []string
+	for _, own := range []string{header.Cwd, header.RunID} {
+		// A short one, such as "/" or "/src", would match where it is not meant.
+		if len(own) > 4 {
+			pairs = append(pairs, own, mark)
+		}
+	}
+	return &scrubber{strings.NewReplacer(pairs...)}
+}
+
+func (s *scrubber) isTemporary(path string) bool {
+	return (strings.Contains(path, "mp") || strings.Contains(path, "/T/")) && temporaryFile().MatchString(s.own.Replace(path))
+}
+
+func (s *scrubber) line(text string) string {
+	return noise().ReplaceAllLiteralString(s.own.Replace(text), mark)
+}
+
+// replaceNumbers puts what name returns, unless that is empty, in place of each number that could be a pid.
+// Those under 100 are far more often counts.
+func replaceNumbers(text string, name func(int) string) string {
+	return number().ReplaceAllStringFunc(text, func(digits string) string {
+		n, _ := strconv.Atoi(digits)
+		if name := name(n); name != "" {
+			return mark + name + mark
+		}
+		return digits
+	})
+}
