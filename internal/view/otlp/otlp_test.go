@@ -1,0 +1,138 @@
+package otlp
+
+import (
+	"bytes"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"go.opentelemetry.io/collector/pdata/ptrace"
+
+	"github.com/capture/capture/internal/timeline"
+)
+
+const (
+	callerTrace = "0af7651916cd43dd8448eb211c80319c"
+	callerSpan  = "b7ad6b7169203331"
+)
+
+// exported reads each request with the OpenTelemetry Collector's own decoder.
+func exported(t *testing.T, headerFields, records string) (requests []ptrace.ResourceSpans, spans []ptrace.Span) {
+	t.Helper()
+	header := `{"type":"header","format":"capture","version":1,"started_at":"2026-01-02T03:04:05Z","argv":["make"]` + headerFields + "}\n"
+	capture, err := timeline.Read(strings.NewReader(header+records), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var file bytes.Buffer
+	if err := Write(&file, capture); err != nil {
+		t.Fatal(err)
+	}
+	for line := range bytes.Lines(file.Bytes()) {
+		traces, err := (&ptrace.JSONUnmarshaler{DisallowUnknownFields: true}).UnmarshalTraces(line)
+		if err != nil || len(line) > 4<<20 {
+			t.Fatalf("a request of %d bytes: %v", len(line), err)
+		}
+		requests = append(requests, traces.ResourceSpans().At(0))
+		for _, span := range traces.ResourceSpans().At(0).ScopeSpans().At(0).Spans().All() {
+			spans = append(spans, span)
+		}
+	}
+	return requests, spans
+}
+
+func same(t *testing.T, what string, got, want any) {
+	t.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("%s (-want +got):\n%s", what, diff)
+	}
+}
+
+const failedBuild = `{"type":"sample","id":1,"pid":10,"argv":["make"]}
+{"type":"sample","id":2,"parent_id":1,"pid":11,"start_ms":1.5,"name":"cc","exe":"/bin/gcc-12","argv":["cc","","a.c"]}
+{"type":"sample","id":3,"pid":12,"start_ms":2,"name":"daemon"}
+{"type":"exit","id":2,"at_ms":9,"exit_code":1,"cpu_ms":0,"peak_rss_bytes":4096}
+{"type":"leak","id":3,"at_ms":11,"name":"daemon","fate":"alive"}
+{"type":"coverage","coverage":"traced"}
+{"type":"end","at_ms":12,"wall_ms":10,"reason":"exited","exit_code":0,"leak_check":"found"}`
+
+func TestSpanForEachProcess(t *testing.T) {
+	requests, spans := exported(t, `,"run_id":"r","os":"linux","labels":{"commit":"abc"}`, failedBuild)
+	same(t, "resource", requests[0].Resource().Attributes().AsRaw(), map[string]any{
+		"service.name": "capture", "os.type": "linux", "capture.run.id": "r", "capture.coverage": "traced", "capture.label.commit": "abc",
+	})
+	root, compiler, orphan := spans[0], spans[1], spans[2]
+	same(t, "attributes", compiler.Attributes().AsRaw(), map[string]any{
+		"process.pid": int64(11), "process.executable.name": "gcc-12", "process.executable.path": "/bin/gcc-12",
+		"process.command_args": []any{"cc", "", "a.c"}, "process.exit.code": int64(1), "error.type": "1",
+		"capture.process.id": int64(2), "capture.process.label": "cc a.c",
+		"capture.process.cpu_ms": 0.0, "capture.process.peak_rss_bytes": int64(4096),
+	})
+	launch := time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC)
+	same(t, "start", compiler.StartTimestamp().AsTime().Sub(launch), 1500*time.Microsecond)
+	same(t, "end", compiler.EndTimestamp().AsTime().Sub(launch), 9*time.Millisecond)
+	same(t, "statuses", fmt.Sprint(root.Status().Code(), compiler.Status().Code(), orphan.Status().Code()), "Unset Error Unset")
+	same(t, "the root's parent", root.ParentSpanID().IsEmpty(), true)
+	same(t, "the root's exit code", root.Attributes().AsRaw()["process.exit.code"], int64(0))
+	same(t, "the orphan's event", orphan.Events().At(0).Name(), "capture.leak")
+	for _, child := range spans[1:] {
+		same(t, "parent", child.ParentSpanID(), root.SpanID())
+		same(t, "trace", child.TraceID(), root.TraceID())
+	}
+}
+
+func TestIDsBelongToTheRun(t *testing.T) {
+	idsOf := func(run string) [2]string {
+		_, spans := exported(t, `,"run_id":"`+run+`"`, failedBuild)
+		return [2]string{spans[1].TraceID().String(), spans[1].SpanID().String()}
+	}
+	first, other := idsOf("one"), idsOf("two")
+	same(t, "a second export", idsOf("one"), first)
+	if first[0] == other[0] || first[1] == other[1] {
+		t.Errorf("two runs share ids: %v and %v", first, other)
+	}
+}
+
+func TestTraceparent(t *testing.T) {
+	for traceparent, valid := range map[string]bool{
+		"00-" + callerTrace + "-" + callerSpan + "-01":                  true,
+		"01-" + callerTrace + "-" + callerSpan + "-00-later":            true,
+		"00-" + callerTrace + "-" + callerSpan + "-01-later":            false,
+		"ff-" + callerTrace + "-" + callerSpan + "-01":                  false,
+		"00-" + strings.ToUpper(callerTrace) + "-" + callerSpan + "-01": false,
+		"00-" + strings.Repeat("0", 32) + "-" + callerSpan + "-01":      false,
+		"00-" + callerTrace + "-" + strings.Repeat("0", 16) + "-01":     false,
+		"00-" + callerTrace + "-b7ad6b71x9203331-01":                    false,
+		"nonsense": false,
+	} {
+		_, spans := exported(t, `,"traceparent":"`+traceparent+`"`, failedBuild)
+		same(t, traceparent+" gives the trace", spans[0].TraceID().String() == callerTrace, valid)
+		same(t, traceparent+" gives the parent", spans[0].ParentSpanID().String() == callerSpan, valid)
+		same(t, traceparent+" leaves no trace id", spans[0].TraceID().IsEmpty(), false)
+	}
+}
+
+func TestCommandThatNeverStartedIsAFailedSpan(t *testing.T) {
+	_, spans := exported(t, "", `{"type":"end","reason":"not_started","detail":"no such file"}`)
+	same(t, "span", fmt.Sprint(len(spans), " ", spans[0].Name(), " ", spans[0].Status().Code(), " ", spans[0].Status().Message()), "1 make Error no such file")
+}
+
+func TestLargeTreeIsSplitIntoRequests(t *testing.T) {
+	var records strings.Builder
+	for id := 1; id <= 5000; id++ {
+		fmt.Fprintf(&records, `{"type":"sample","id":%d,"parent_id":%d,"argv":["cc",%q]}`+"\n", id, id-1, strings.Repeat("x", 500))
+	}
+	requests, spans := exported(t, "", records.String())
+	ids := map[string]bool{"": true}
+	for _, span := range spans {
+		if !ids[span.ParentSpanID().String()] {
+			t.Fatalf("span %s comes before its parent", span.SpanID())
+		}
+		ids[span.SpanID().String()] = true
+	}
+	if len(requests) < 2 || len(spans) != 5000 || len(ids) != 5001 {
+		t.Errorf("%d requests, %d spans, %d ids", len(requests), len(spans), len(ids)-1)
+	}
+}
