@@ -47,6 +47,7 @@ file, which tells afterwards why it was slow, hung, ran out of memory or leaked.
 	// Recording.
 	// Reading.
 	// Exporting.
+	root.AddCommand(exportCommand(), diffCommand())
 	// Replaying.
 	// Runs on this host.
 	// The host.
