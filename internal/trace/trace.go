@@ -2,6 +2,7 @@
 package trace
 
 import (
+	"syscall"
 	"time"
 
 	"github.com/capture/capture/process"
@@ -17,7 +18,7 @@ const (
 	Exit
 	// Hidden says that the process lives on, but that the tracer can no longer follow it.
 	Hidden
-	// Lost says that Count events were missed.
+	// Lost says that Count events were missed. Any process may now end without an Exit.
 	Lost
 )
 
@@ -53,9 +54,21 @@ type Tracer interface {
 	// Name is "perf", "ptrace" or "job".
 	Name() string
 	// Attach follows pid, a child that has not run its command yet, and all that it spawns.
+	// It returns a [*Refusal] where the host does not allow this.
 	Attach(pid int) error
-	// Sync returns once every event from before the call has been handed over.
+	// Sync hands over the events from before the call, but for a step that is still under way.
 	Sync()
-	// Close hands over what is left, and lets go of the processes that still live.
+	// Close hands over what is left, and nothing after that.
 	Close() error
+}
+
+// A Holder is a tracer for which the tree stops. The thread that called Attach must
+// peek at every report of wait, pass it on, and end, which lets go of all that still lives.
+type Holder interface {
+	Tracer
+	// Stopped resumes a thread, given the si_status of its stop. If the thread
+	// is to stay stopped for job control, it returns the signal that says so.
+	Stopped(tid, code int) (jobControl syscall.Signal)
+	// Exited says whether it took the report. If not, tid is the caller's own child to reap.
+	Exited(tid int, status syscall.WaitStatus) (taken bool)
 }

@@ -1,0 +1,128 @@
+//go:build linux && !portable
+
+package procfs
+
+import (
+	"bytes"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/capture/capture/process"
+)
+
+// These single reads serve the tracers, which know when to look. They keep no
+// state, do not check that a pid still names the same process, and may block.
+
+// A Glance is one look at /proc/PID/stat.
+type Glance struct {
+	Name                          string
+	ParentPID, GroupID, SessionID int
+	Start                         process.Start
+	// Exiting says that the first thread has begun to exit.
+	Exiting bool
+	// Status is how an exiting process ends, unless the kernel withholds it.
+	Status *unix.WaitStatus
+}
+
+const (
+	fieldWaiting  = 35
+	fieldExitCode = 52
+)
+
+func livePath(pid int, name string) string { return "/proc/" + strconv.Itoa(pid) + "/" + name }
+
+// GlanceAt returns [process.ErrGone] for a process that has been reaped.
+func GlanceAt(pid int) (Glance, error) {
+	var buffer [512]byte
+	line, err := readFile(livePath(pid, "stat"), buffer[:], maxStat)
+	if vanished(err) {
+		return Glance{}, process.ErrGone
+	}
+	if err != nil {
+		return Glance{}, err
+	}
+	return parseGlance(line)
+}
+
+func parseGlance(line []byte) (Glance, error) {
+	s, err := parseStat(line)
+	if err != nil {
+		return Glance{}, err
+	}
+	if s.reaped() {
+		return Glance{}, process.ErrGone
+	}
+	glance := Glance{
+		Name: s.name, ParentPID: s.parent, GroupID: s.group, SessionID: s.session,
+		Start: process.Start{Ticks: s.startTicks}, Exiting: s.exiting,
+	}
+	if !s.exiting {
+		return glance, nil
+	}
+	fields := bytes.Fields(line[bytes.LastIndexByte(line, ')')+1:])
+	if len(fields) <= fieldExitCode-fieldState {
+		return glance, nil
+	}
+	status, _ := parseCount(fields[fieldExitCode-fieldState])
+	waiting, _ := parseCount(fields[fieldWaiting-fieldState])
+	// A reader without permission gets zero in all three, which would pass for success.
+	if status != 0 || waiting != 0 || s.stackStart != 0 {
+		glance.Status = new(unix.WaitStatus(status))
+	}
+	return glance, nil
+}
+
+// FreshArgv reads the arguments of a program that has had no time to retitle
+// itself. They are nil until the exec is complete, and once the exit is under way.
+func FreshArgv(pid int) (argv []string, truncated bool) {
+	var buffer [1024]byte
+	cmdline, _ := readFile(livePath(pid, "cmdline"), buffer[:], maxArgv+1)
+	if len(cmdline) == 0 {
+		return nil, false
+	}
+	text := string(cmdline[:min(len(cmdline), maxArgv)])
+	return strings.Split(strings.TrimSuffix(text, "\x00"), "\x00"), len(cmdline) > maxArgv
+}
+
+// Link reads "exe" or "cwd", and returns "" where it cannot.
+func Link(pid int, name string) string {
+	target, _ := os.Readlink(livePath(pid, name))
+	return strings.TrimSuffix(target, " (deleted)")
+}
+
+// CPUTime is the time of all threads of a process, which may be a zombie, or nil.
+func CPUTime(pid int) *time.Duration {
+	if clock, errno := cpuClock(pid); errno == 0 {
+		return &clock
+	}
+	return nil
+}
+
+// Thread is a part of /proc/TID/status. Zero means none or unknown.
+type Thread struct {
+	PID, ParentPID, TracerTID int
+	PeakRSS                   uint64 // bytes
+	// Filtered says that seccomp limits the thread's system calls.
+	Filtered bool
+}
+
+// ThreadStatus describes the thread tid.
+func ThreadStatus(tid int) (Thread, error) {
+	const maxStatus = 1 << 20 // the list of groups comes before the memory lines
+	var buffer [2048]byte
+	status, err := readFile(livePath(tid, "status"), buffer[:], maxStatus)
+	number := func(label string) uint64 {
+		_, rest, _ := bytes.Cut(status, []byte("\n"+label+":"))
+		value, _, _ := bytes.Cut(rest, []byte("\n"))
+		n, _ := parseCount(bytes.Trim(value, "\t kB"))
+		return n
+	}
+	return Thread{
+		PID: int(number("Tgid")), ParentPID: int(number("PPid")), TracerTID: int(number("TracerPid")),
+		PeakRSS: number("VmHWM") << 10, Filtered: number("Seccomp") != 0,
+	}, err
+}
