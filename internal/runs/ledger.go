@@ -118,12 +118,19 @@ func (m Malformed) Newer() bool { return errors.Is(m.Err, errNewer) }
 
 // List returns every run, oldest first.
 func (l *Ledger) List() ([]Run, []Malformed, error) {
-	entries, malformed, err := l.entries()
+	ids, err := l.ids()
+	entries, malformed := l.entries(ids)
 	return l.judge(entries), malformed, err
 }
 
-func (l *Ledger) entries() ([]Entry, []Malformed, error) {
+// Unfinished returns the runs that have not ended, among those whose id is wanted.
+func (l *Ledger) Unfinished(wanted func(id string) bool) ([]Run, error) {
 	ids, err := l.ids()
+	entries, _ := l.entries(slices.DeleteFunc(ids, func(id string) bool { return !wanted(id) }))
+	return slices.DeleteFunc(l.judge(entries), Run.Ended), err
+}
+
+func (l *Ledger) entries(ids []string) ([]Entry, []Malformed) {
 	var entries []Entry
 	var malformed []Malformed
 	for _, id := range ids {
@@ -139,7 +146,7 @@ func (l *Ledger) entries() ([]Entry, []Malformed, error) {
 	slices.SortFunc(entries, func(a, b Entry) int {
 		return cmp.Or(a.ReservedAt.Compare(b.ReservedAt), strings.Compare(a.ID, b.ID))
 	})
-	return entries, malformed, err
+	return entries, malformed
 }
 
 func (l *Ledger) ids() ([]string, error) {

@@ -57,6 +57,7 @@ func (l *Ledger) resolve(ref string) (string, error) {
 }
 
 func (l *Ledger) named(name string) ([]Run, error) {
-	entries, _, err := l.entries()
+	ids, err := l.ids()
+	entries, _ := l.entries(ids)
 	return l.judge(slices.DeleteFunc(entries, func(e Entry) bool { return e.Name != name })), err
 }
