@@ -122,6 +122,13 @@ func newMatcher(sides [2]*side) *matcher {
 
 // add takes the next line of each side. Both are nil if they were equal, and one is past its end.
 func (m *matcher) add(lines [2]*Line) {
+	if lines[0] != nil && lines[1] != nil {
+		// Scrubbing is slow, and most lines that differ do so in one word: a timestamp.
+		a, b := differingWords(lines[0].Text, lines[1].Text)
+		if m.sides[0].scrub.line(a) == m.sides[1].scrub.line(b) {
+			return
+		}
+	}
 	var keys [2]string
 	for i, line := range lines {
 		if line != nil {
@@ -139,6 +146,23 @@ func (m *matcher) add(lines [2]*Line) {
 			m.unmatched.enter(i, keys[i], line)
 		}
 	}
+}
+
+// differingWords drops the whole words with which both texts begin and end.
+func differingWords(a, b string) (string, string) {
+	from, tail := 0, 0
+	for i := 0; i < min(len(a), len(b)) && a[i] == b[i]; i++ {
+		if a[i] == ' ' {
+			from = i + 1
+		}
+	}
+	a, b = a[from:], b[from:]
+	for i := 1; i <= min(len(a), len(b)) && a[len(a)-i] == b[len(b)-i]; i++ {
+		if a[len(a)-i] == ' ' {
+			tail = i
+		}
+	}
+	return a[:len(a)-tail], b[:len(b)-tail]
 }
 
 func (m *matcher) withoutPIDs(side int, key string) string {

@@ -17,20 +17,20 @@ const (
 	timestamp = `\b(?:\d{4}[-/]\d\d[-/]\d\d(?:[T ]` + clock + `)?` +
 		`|` + weekday + month + ` +\d\d?,?(?: \d{4})? ` + clock + `(?: \d{4}\b)?` +
 		`|` + weekday + `\d\d?[ /]` + month + `[ /]\d{4}[ :]` + clock +
-		`|` + clock +
-		`|[12]\d{9}(?:\d{3}){0,3}(?:\.\d+)?\b)` // Unix time, in any unit
+		`|` + clock + `)`
+	unixTime = `\b\d{10}(?:\d{3}){0,3}(?:\.\d+)?\b` // in seconds, or down to nanoseconds
 	duration = `\b(?:\d+(?:\.\d+)? ?(?:[nuµm]?s|secs?|(?:milli)?seconds?|m|mins?|minutes?|h) ?)*` +
 		`\d+(?:\.\d+)? ?(?:[nuµm]?s|secs?|(?:milli)?seconds?)\b`
 	namedPID = `(?i:\b(?:p?pid|pgid|process)[ =:"#]{1,3})\d+\b`
 	// The random part of a temporary path is what lies directly in the system's folder.
-	temporaryFolder = `(?:(?:/private)?(?:/var)?/tmp|(?:/private)?/var/folders/[^/\s]+/[^/\s]+/T|/_temp|\\Temp)`
+	temporaryFolder = `(?:(?:\B|-\w)(?:/private)?(?:/var)?/tmp|(?:/private)?/var/folders/[^/\s]+/[^/\s]+/T|/_temp|\\Temp)`
 	temporaryPath   = temporaryFolder + `[/\\][^/\\\s:'"()\[\],;]+|\btmp\.\w{10}\b|\bgo-build\d+`
 )
 
 // The patterns are compiled at first use, since every "capture run" would pay for them.
 var (
 	noise = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(temporaryPath + "|" + timestamp + "|" + duration + "|" + namedPID)
+		return regexp.MustCompile(temporaryPath + "|" + timestamp + "|" + duration + "|" + namedPID + "|" + unixTime)
 	})
 	temporaryFile = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:` + temporaryPath + `)$`) })
 	number        = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\b\d{3,7}\b`) })
@@ -40,7 +40,10 @@ var (
 const mark = "\x00"
 
 // A scrubber removes what differs between any two runs of a command.
-type scrubber struct{ own *strings.Replacer }
+type scrubber struct {
+	own         *strings.Replacer
+	startedUnix int64
+}
 
 func newScrubber(header *record.Header) *scrubber {
 	var pairs []string
@@ -50,7 +53,7 @@ func newScrubber(header *record.Header) *scrubber {
 			pairs = append(pairs, own, mark)
 		}
 	}
-	return &scrubber{strings.NewReplacer(pairs...)}
+	return &scrubber{strings.NewReplacer(pairs...), header.StartedAt.Unix()}
 }
 
 func (s *scrubber) isTemporary(path string) bool {
@@ -58,7 +61,15 @@ func (s *scrubber) isTemporary(path string) bool {
 }
 
 func (s *scrubber) line(text string) string {
-	return noise().ReplaceAllLiteralString(s.own.Replace(text), mark)
+	const day = 24 * 60 * 60
+	return noise().ReplaceAllStringFunc(s.own.Replace(text), func(match string) string {
+		// A long number is a time only if it is close to that of the run.
+		seconds, err := strconv.ParseInt(match[:min(len(match), 10)], 10, 64)
+		if err == nil && (seconds < s.startedUnix-day || seconds > s.startedUnix+7*day) {
+			return match
+		}
+		return mark
+	})
 }
 
 // replaceNumbers puts what name returns, unless that is empty, in place of each number that could be a pid.

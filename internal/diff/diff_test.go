@@ -1,0 +1,156 @@
+package diff
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
+
+func (c *CountCheck) String() string { return fmt.Sprint(c.Verdict, " ", c.Changes) }
+
+func TestPrograms(t *testing.T) {
+	const execs = `{"type":"sample","id":2,"parent_id":1,"via":"fork","name":"make"}
+{"type":"sample","id":2,"via":"exec","name":"env"}
+{"type":"sample","id":2,"via":"exec","name":"cc"}
+{"type":"sample","id":3,"parent_id":1,"via":"fork","name":"make"}
+`
+	for name, c := range map[string]struct{ a, b, want string }{
+		"order and ids": {children("cc", "ld") + traced, child(7, "ld", passed) + child(9, "cc", passed) + traced, "same []"},
+		"all three kinds": {
+			children("cc", "cc", "cc", "ld") + traced, children("cc", "curl") + traced,
+			"changed [{changed cc  3 1} {changed curl  0 1} {changed ld  1 0}]",
+		},
+		"equal but sampled":              {children("cc") + traced, children("cc") + sampled, "cannot_tell []"},
+		"absent from a sampled capture":  {children("cc") + sampled, children("ld") + traced, "changed [{changed cc  1 0} {cannot_tell ld  0 1}]"},
+		"absent from a cut capture":      {children("cc") + traced, "", "cannot_tell [{cannot_tell cc  1 0}]"},
+		"extra in a cut capture":         {traced, children("cc"), "changed [{changed cc  0 1}]"},
+		"each exec counts, and no fork":  {execs + traced, children("cc", "env") + traced, "same []"},
+		"temporary programs":             {children("/tmp/x81a", "/a/tmp.0123456789") + traced, children("/tmp/q2", "/tmp/z") + traced, "same []"},
+		"programs in temporary folders":  {children("/tmp/x81a/one") + traced, children("/tmp/q2/two") + traced, "changed [{changed one  1 0} {changed two  0 1}]"},
+		"a name that the kernel had cut": {`{"type":"sample","id":2,"name":"a-very-long-pro"}` + "\n" + traced, children("a-very-long-program") + traced, "same []"},
+	} {
+		same(t, name, compared(t, c.a, c.b, Options{}).Programs.String(), c.want)
+	}
+}
+
+func TestFailures(t *testing.T) {
+	for name, c := range map[string]struct{ a, b, want string }{
+		"a new failure":             {child(2, "cc", passed) + traced, child(2, "cc", failed) + traced, "changed [{changed cc exit 1 0 1}]"},
+		"the same failure":          {child(2, "cc", failed) + traced, child(3, "cc", failed) + traced, "same []"},
+		"its status was unknown":    {child(2, "cc", "") + traced, child(2, "cc", failed) + traced, "cannot_tell [{cannot_tell cc exit 1 0 1}]"},
+		"another's was unknown":     {child(2, "ld", "") + traced, child(2, "cc", failed) + traced, "changed [{changed cc exit 1 0 1}]"},
+		"unknown on both sides":     {child(2, "cc", "") + traced, child(2, "cc", "") + traced, "cannot_tell []"},
+		"a race with a closed pipe": {child(2, "cat", passed) + traced, child(2, "cat", `,"signal":"SIGPIPE"`) + traced, "same []"},
+		"a crash":                   {child(2, "cc", `,"signal":"SIGSEGV"`) + sampled, traced, "changed [{changed cc SIGSEGV 1 0}]"},
+	} {
+		same(t, name, compared(t, c.a, c.b, Options{}).Failures.String(), c.want)
+	}
+}
+
+func TestLeaks(t *testing.T) {
+	leaked := `{"type":"leak","id":2,"argv":["redis"]}` + "\n" + strings.Replace(sampled, "none", "found", 1)
+	for name, c := range map[string]struct{ a, b, want string }{
+		"none, though sampled": {sampled, sampled, "same []"},
+		"a new one":            {sampled, leaked, "changed [{changed redis  0 1}]"},
+		"the same one":         {leaked, leaked, "same []"},
+		"not checked":          {strings.Replace(sampled, "none", "unknown", 1), leaked, "cannot_tell [{cannot_tell redis  0 1}]"},
+		"cut":                  {sampled, "", "cannot_tell []"},
+	} {
+		same(t, name, compared(t, c.a, c.b, Options{}).Leaks.String(), c.want)
+	}
+}
+
+func TestExit(t *testing.T) {
+	for b, want := range map[string]Check{
+		sampled: {Same, "exit 0"},
+		"":      {CannotTell, "exit 0 → unknown"},
+		`{"type":"end","reason":"exited","exit_code":2}`:        {Changed, "exit 0 → exit 2"},
+		`{"type":"end","reason":"signaled","signal":"SIGKILL"}`: {Changed, "exit 0 → SIGKILL"},
+		`{"type":"end","reason":"timeout","exit_code":0}`:       {Changed, "exit 0 → timeout"},
+	} {
+		report := compared(t, traced, b, Options{Only: []string{"exit"}})
+		same(t, b, *report.Exit, want)
+		same(t, "the only check decides", report.Verdict, want.Verdict)
+	}
+}
+
+func TestSlowdown(t *testing.T) {
+	lasting := func(ms string) string { return strings.Replace(traced, "1000", ms, 1) }
+	cutAt := func(ms string) string { return `{"type":"resize","at_ms":` + ms + "}" }
+	same(t, "without a threshold", compared(t, traced, lasting("9000"), Options{}).Verdict, Same)
+	for _, c := range []struct {
+		a, b, threshold string
+		want            Verdict
+	}{
+		{traced, lasting("1200"), "20%", Same},
+		{traced, lasting("1201"), "20%", Changed},
+		{traced, lasting("10"), "0%", Same},
+		{traced, lasting("1501"), "500ms", Changed},
+		{traced, lasting("1501"), "20%, 1s", Same},
+		{traced, lasting("2001"), "1s,20%", Changed},
+		{traced, cutAt("1100"), "20%", CannotTell},
+		{traced, cutAt("1300"), "20%", Changed},
+		{cutAt("10"), traced, "20%", CannotTell},
+		{cutAt("1000"), traced, "20%", Same},
+	} {
+		threshold, err := ParseSlowdown(c.threshold)
+		same(t, "error", err, nil)
+		same(t, c.threshold+" to "+c.b, compared(t, c.a, c.b, Options{Only: []string{}, MaxSlowdown: threshold}).Verdict, c.want)
+	}
+}
+
+func TestMemoryGrowth(t *testing.T) {
+	holding := func(bytes int, method string) string {
+		return fmt.Sprintf(`{"type":"totals","memory_bytes":%d,"memory_method":%q}`+"\n", bytes, method) + sampled
+	}
+	threshold, err := ParseMemoryGrowth("1KiB")
+	same(t, "error", err, nil)
+	for b, want := range map[string]Verdict{
+		holding(2024, "pss"): Same,
+		holding(2025, "pss"): Changed,
+		holding(9000, "rss"): CannotTell,
+		sampled:              CannotTell,
+		strings.Replace(holding(1000, "pss"), `"sampled"`, `"sampled","sampling_partial":true`, 1): CannotTell,
+	} {
+		same(t, b, compared(t, holding(1000, "pss"), b, Options{MaxMemoryGrowth: threshold}).MemoryGrowth.Verdict, want)
+	}
+}
+
+func TestThresholdNeedsAUnit(t *testing.T) {
+	for _, text := range []string{"", "20", "0", "1.5", "-5%", "-5s", "NaN%", "fast", "20%,", "1,5%"} {
+		for _, parse := range []func(string) (*Threshold, error){ParseSlowdown, ParseMemoryGrowth} {
+			if _, err := parse(text); err == nil || !strings.Contains(err.Error(), "such as 20%") {
+				t.Errorf("%q: %v", text, err)
+			}
+		}
+	}
+}
+
+func TestText(t *testing.T) {
+	a := child(2, "cc", passed+`,"cpu_ms":100,"peak_rss_bytes":2048`) + child(3, "::ld", passed) + wrote("stdout", "one\n", "ok\n") + traced
+	b := child(2, "cc", failed+`,"cpu_ms":250,"peak_rss_bytes":1024`) + wrote("stdout", "one\n", "bad \x1b]0;title\x1b\\\u202e\n") +
+		strings.Replace(sampled, "1000", "1500", 1)
+	var text strings.Builder
+	same(t, "error", compared(t, a, b, Options{}).WriteText(&text), nil)
+	same(t, "text", text.String(), `A  file  traced   make
+B  file  sampled  make
+
+exit      same         exit 0
+programs  cannot tell  B is sampled
+    \x3a:ld  1  →  0  may have been missed
+failures  changed      B is sampled
+    cc: exit 1  0  →  1  appeared
+leaks     same
+output    changed
+    A stdout line 2: ok
+    B stdout line 2: bad \u202e
+
+wall time    1.00 s   →  1.50 s    +500 ms   +50%
+    make     1.00 s   →  1.50 s    +500 ms   +50%
+    \x3a:ld  1.0 ms   →  not seen
+CPU          ?        →  ?
+    cc       100 ms   →  250 ms    +150 ms   +150%
+peak memory  ?        →  ?
+    cc       2.0 KiB  →  1.0 KiB   -1.0 KiB  -50%
+`)
+}
