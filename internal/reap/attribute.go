@@ -164,9 +164,9 @@ func (a *attribution) lineage(pid int) []census.Process {
 func (a *attribution) allowed(s *suspect) bool {
 	return s.run != nil && slices.ContainsFunc(a.lineage(s.PID), func(p census.Process) bool {
 		ancestor := a.suspects[p.PID]
-		// The root's command line often names the daemon that it starts.
+		// The root is no leak, though its command line often names the daemon that it starts.
 		isRoot := s.run.Root != nil && p.PID == s.run.Root.PID
-		return ancestor != nil && ancestor.run == s.run && (p.PID == s.PID || !isRoot) && s.run.allows(p)
+		return ancestor != nil && ancestor.run == s.run && !isRoot && s.run.allows(p)
 	})
 }
 

@@ -62,7 +62,7 @@ type Report struct {
 	Runs      int
 	Decisions []Decision
 	Malformed []runs.Malformed
-	// UnknownRuns are the ids of runs whose recorder could not be shown alive or dead.
+	// UnknownRuns are the ids of runs whose recorder or leftovers cannot be measured from here.
 	UnknownRuns []string
 	// UnreadCaptures are the ids of ended runs that were searched for without their capture.
 	UnreadCaptures []string
@@ -115,7 +115,10 @@ func (s *surveyor) report() *Report {
 		}
 	}
 	for _, d := range s.dossiers {
-		if d.liveness() == unknown {
+		if s.options.RunID != "" && s.options.RunID != d.ID {
+			continue
+		}
+		if d.liveness() == unknown || d.Ended() && d.elsewhere && !d.End.Clean {
 			report.UnknownRuns = append(report.UnknownRuns, d.ID)
 		}
 		if d.captureErr != nil {

@@ -91,7 +91,7 @@ func (s *surveyor) decisions() []Decision {
 	ancestors := a.lineage(self)
 	var all []Decision
 	for _, p := range a.oldestFirst() {
-		if p.PID == self || s.options.RunID != "" && (p.run == nil || p.run.ID != s.options.RunID) {
+		if p.PID == self || !s.inScope(p) {
 			continue
 		}
 		seen := observation{
@@ -108,6 +108,12 @@ func (s *surveyor) decisions() []Decision {
 		}
 	}
 	return all
+}
+
+// inScope also admits the recorder of a live run that was started inside the one run that is swept.
+func (s *surveyor) inScope(p *suspect) bool {
+	id := s.options.RunID
+	return id == "" || p.run != nil && p.run.ID == id || p.Token == id
 }
 
 func (s *surveyor) describe(p *suspect, seen observation) Decision {

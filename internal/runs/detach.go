@@ -38,7 +38,7 @@ func (l *Ledger) Detach(id string) error {
 	if err := l.Create(); err != nil {
 		return err
 	}
-	log, err := os.OpenFile(l.LogPath(id), os.O_WRONLY|os.O_CREATE|os.O_EXCL|os.O_APPEND, 0o600)
+	log, err := os.OpenFile(l.logPath(id), os.O_WRONLY|os.O_CREATE|os.O_EXCL|os.O_APPEND, 0o600)
 	if err != nil {
 		return err
 	}
@@ -78,8 +78,22 @@ func (l *Ledger) awaitStart(id string, recorder *exec.Cmd) error {
 		case gone && err == nil && entry.End == nil:
 			return errMayHaveStarted
 		case gone:
-			words, _ := os.ReadFile(l.LogPath(id))
+			words, _ := os.ReadFile(l.logPath(id))
 			return &Refusal{Status: recorder.ProcessState.ExitCode(), Words: string(words)}
 		}
 	}
+}
+
+// LastWords returns what a detached recorder has printed. One that has entered
+// its end is first given a moment to print its summary and exit.
+func (t *Tracker) LastWords() []byte {
+	run := t.Run()
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	deadline := time.Now().Add(2 * time.Second)
+	for run.Ended() && t.ledger.Prober.Probe(run.Recorder)[0].Alive() && time.Now().Before(deadline) {
+		time.Sleep(5 * time.Millisecond)
+	}
+	words, _ := os.ReadFile(t.ledger.logPath(run.ID))
+	return words
 }

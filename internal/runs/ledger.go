@@ -5,8 +5,6 @@ package runs
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -51,13 +49,6 @@ func Open() (*Ledger, error) {
 // Close releases the source of processes.
 func (l *Ledger) Close() { _ = l.Prober.Source.Close() }
 
-// NewID returns a random run id.
-func NewID() string {
-	var id [idLength / 2]byte
-	_, _ = rand.Read(id[:]) // it cannot fail
-	return hex.EncodeToString(id[:])
-}
-
 // ShortID is the prefix by which people are shown a run.
 func ShortID(id string) string { return id[:min(len(id), shortIDLength)] }
 
@@ -68,8 +59,8 @@ func isID(text string) bool {
 func (l *Ledger) entriesDir() string         { return filepath.Join(l.Dir, "runs") }
 func (l *Ledger) entryPath(id string) string { return filepath.Join(l.entriesDir(), id+entrySuffix) }
 
-// LogPath is where a detached recorder's own words go.
-func (l *Ledger) LogPath(id string) string { return filepath.Join(l.entriesDir(), id+".log") }
+// logPath is where a detached recorder's own words go.
+func (l *Ledger) logPath(id string) string { return filepath.Join(l.entriesDir(), id+".log") }
 
 // Create makes the folder if it is not there, and checks that it is this user's alone.
 func (l *Ledger) Create() error {
@@ -202,5 +193,5 @@ func (l *Ledger) Untouched(cutoff time.Time) ([]string, error) {
 func (l *Ledger) Remove(id string) {
 	// What cannot be removed now is tried again when it is next found old.
 	_ = os.Remove(l.entryPath(id))
-	_ = os.Remove(l.LogPath(id))
+	_ = os.Remove(l.logPath(id))
 }
