@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"path"
 	"regexp"
 	"strconv"
 	"strings"
@@ -28,24 +29,48 @@ func (d dialect) describe(r row) (facts process.Facts, command string) {
 			facts.Failure = cmp.Or(facts.Failure, fmt.Errorf("ps: pid %d has %s %.40q", r.pid, k.word, field))
 		}
 	}
-	name, command, fenced := r.cutAtFence(rest)
-	if !fenced {
-		facts.Failure = cmp.Or(facts.Failure, fmt.Errorf("ps: the line of pid %d is cut short", r.pid))
-	}
-	facts.Name = strings.Trim(name, " ")
+	facts.Name, command = d.nameAndCommand(r, rest)
 	if facts.State == process.Zombie {
-		facts.Name, facts.RSS = strings.TrimSuffix(facts.Name, " <defunct>"), nil
-		return facts, ""
+		// A zombie has no memory, and the BSDs print its CPU time as zero.
+		facts.RSS, command = nil, ""
+		if facts.CPU != nil && *facts.CPU == 0 {
+			facts.CPU = nil
+		}
 	}
-	if d.rawNames {
-		command = strings.TrimPrefix(command, "{"+facts.Name+"} ")
+	return facts, command
+}
+
+// nameAndCommand reads the end of a row, and takes off what ps has added to either.
+func (d dialect) nameAndCommand(r row, text string) (name, command string) {
+	if d.nameKeyword == "" {
+		command = strings.Trim(text, " ")
+		name = impliedName(command)
+	} else {
+		name, command, _ = r.cutAtFence(text)
+		name = strings.TrimSuffix(strings.Trim(name, " "), " <defunct>")
+	}
+	if d.bracesName {
+		command = strings.TrimPrefix(command, "{"+name+"} ")
 	}
 	// The name in brackets stands for arguments that are gone or withheld.
 	switch command = strings.TrimRight(command, " "); command {
-	case "[" + facts.Name + "]", "(" + facts.Name + ")", "[" + facts.Name + "] <defunct>", "<defunct>", "<exiting>":
-		command = ""
+	case "[" + name + "]", "(" + name + ")", "[" + name + "] <defunct>", "<defunct>", "<exiting>":
+		return name, ""
 	}
-	return facts, command
+	return name, strings.TrimSuffix(command, " ("+name+")")
+}
+
+// impliedName relies on the BSDs adding "(name)" unless the first argument gives the name.
+func impliedName(command string) string {
+	words := strings.Fields(command)
+	if len(words) == 0 {
+		return ""
+	}
+	last := words[len(words)-1]
+	if len(last) > 2 && last[0] == '(' && last[len(last)-1] == ')' {
+		return last[1 : len(last)-1]
+	}
+	return path.Base(words[0])
 }
 
 // take cuts a column's text from the front of a row.
@@ -83,6 +108,7 @@ func (c column) parse(field string, facts *process.Facts) (err error) {
 	return err
 }
 
+// parseCount gives 0, for unknown, where Linux prints -1 for a process that is being reaped.
 func parseCount(field string) (int, error) {
 	n, err := strconv.ParseInt(field, 10, 32)
 	if err != nil {

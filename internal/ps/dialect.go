@@ -22,11 +22,12 @@ type dialect struct {
 	flags []string
 	// keywords follow pid, ppid and pgid, which every ps has.
 	keywords []keyword
-	// nameKeyword asks for the short name that the kernel keeps.
+	// nameKeyword asks for the short name that the kernel keeps. Where it is
+	// empty, the name is worked out from the arguments.
 	nameKeyword string
-	// rawNames says that a name is printed unescaped, line breaks included, and is
-	// repeated in braces before arguments that do not start with it.
-	rawNames bool
+	// bracesName says that the name is repeated, as "{name} ", before arguments
+	// that do not start with it.
+	bracesName bool
 }
 
 var (
@@ -39,25 +40,29 @@ var (
 
 	everyProcessWide = []string{"-A", "-ww"}
 
+	// Older procps cuts a zombie's name to fit "<defunct>" into the column's width.
 	procps = dialect{
-		flags: everyProcessWide, nameKeyword: "ucomm",
+		flags: everyProcessWide, nameKeyword: "ucomm:32",
 		keywords: []keyword{session, state, rss, cpu, threads, start},
 	}
 	// Busybox lists everything unasked. Its time columns are a build option, and too coarse.
 	busybox = dialect{
-		nameKeyword: "comm", rawNames: true,
+		nameKeyword: "comm", bracesName: true,
 		keywords: []keyword{session, state, rss},
 	}
-	// fullBSD is FreeBSD and NetBSD.
-	fullBSD = dialect{
+	// bsd is FreeBSD and NetBSD.
+	bsd = dialect{
 		flags: everyProcessWide, nameKeyword: "ucomm",
 		keywords: []keyword{session, state, rss, cpu, threads, start},
 	}
-	// plainBSD is macOS and OpenBSD, whose "sess" column is 0 or a kernel address.
-	plainBSD = dialect{
+	// The "sess" column of macOS is always 0.
+	macOS = dialect{
 		flags: everyProcessWide, nameKeyword: "ucomm",
 		keywords: []keyword{state, rss, cpu, start},
 	}
+	// OpenBSD's "sess" was long a kernel address, and it drops a repeated column,
+	// so that there can be no fence.
+	openBSD = dialect{flags: everyProcessWide, keywords: []keyword{state, rss, cpu, start}}
 )
 
 // dialectsOf lists what to try on a system, best first.
@@ -65,22 +70,27 @@ func dialectsOf(system string) []dialect {
 	switch system {
 	case "linux":
 		return []dialect{procps, busybox}
+	case "darwin":
+		return []dialect{macOS}
 	case "freebsd", "netbsd":
-		return []dialect{fullBSD, plainBSD}
+		return []dialect{bsd, openBSD}
 	}
-	return []dialect{plainBSD}
+	return []dialect{openBSD}
 }
 
 // arguments has one -o for each column, since some dialects read "a=,b=" as one.
-// The name and the arguments may both hold spaces, so the pid and the parent are
-// printed again between them, as a fence.
 func (d dialect) arguments() []string {
 	words := []string{"pid", "ppid", "pgid"}
 	for _, k := range d.keywords {
 		words = append(words, k.word)
 	}
+	if d.nameKeyword != "" {
+		// The name and the arguments may both hold spaces, so the pid and the
+		// parent are printed again between them, as a fence.
+		words = append(words, d.nameKeyword, "pid", "ppid")
+	}
 	arguments := append([]string(nil), d.flags...)
-	for _, word := range append(words, d.nameKeyword, "pid", "ppid", "args") {
+	for _, word := range append(words, "args") {
 		arguments = append(arguments, "-o", word)
 	}
 	return arguments

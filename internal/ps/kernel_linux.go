@@ -1,15 +1,8 @@
 package ps
 
 import (
-	"errors"
 	"fmt"
 	"os"
-	"syscall"
-	"time"
-
-	"github.com/prometheus/procfs"
-
-	"github.com/capture/capture/process"
 )
 
 func arguments(pid int) ([]string, error) { return readStrings(pid, "cmdline") }
@@ -19,34 +12,4 @@ func environment(pid int) ([]string, error) { return readStrings(pid, "environ")
 func readStrings(pid int, name string) ([]string, error) {
 	block, err := os.ReadFile(fmt.Sprintf("/proc/%d/%s", pid, name))
 	return splitStrings(block), err
-}
-
-// refine adds start ticks, so that identities are exact and agree with those
-// from procfs, and what else busybox leaves out.
-func refine(facts *process.Facts) error {
-	if portable && facts.Start.UnixMS != 0 {
-		return nil
-	}
-	var stat procfs.ProcStat
-	proc, err := procfs.NewProc(facts.PID)
-	if err == nil {
-		stat, err = proc.Stat()
-	}
-	if errors.Is(err, os.ErrNotExist) || errors.Is(err, syscall.ESRCH) {
-		return process.ErrGone
-	}
-	if err != nil {
-		facts.Failure = err
-		return nil
-	}
-	// These are newer than the listing, so the place in the tree is taken with them.
-	facts.ParentPID, facts.GroupID, facts.SessionID = stat.PPID, max(stat.PGRP, 0), max(stat.Session, 0)
-	facts.Start.Ticks, facts.Threads = stat.Starttime, stat.NumThreads
-	if facts.CPU == nil {
-		facts.CPU = new(time.Duration(stat.CPUTime() * float64(time.Second)))
-	}
-	if facts.State == process.Zombie && stat.NumThreads > 1 {
-		facts.State = process.Sleeping
-	}
-	return nil
 }

@@ -31,18 +31,9 @@ func (d dialect) parseTable(output string) (table, error) {
 	if !strings.HasSuffix(output, "\n") {
 		return table{}, errors.New("the listing stops in the middle of a line")
 	}
-	var rows []row
-	for line := range strings.Lines(body) {
-		line = strings.TrimSuffix(line, "\n")
-		next, ok := parseRow(line)
-		switch {
-		case ok && (!d.rawNames || len(rows) == 0 || rows[len(rows)-1].whole()):
-			rows = append(rows, next)
-		case d.rawNames && len(rows) > 0 && strings.Count(rows[len(rows)-1].rest, "\n") < 2*maxNameBytes:
-			rows[len(rows)-1].rest += "\n" + line
-		default:
-			return table{}, fmt.Errorf("unexpected line %.60q", line)
-		}
+	rows, err := d.splitRows(body)
+	if err != nil {
+		return table{}, err
 	}
 	t := table{rows: make(map[int]row, len(rows)), children: map[int][]int{}}
 	for _, r := range rows {
@@ -57,33 +48,54 @@ func (d dialect) parseTable(output string) (table, error) {
 	return t, nil
 }
 
-// maxNameBytes is the longest name that busybox prints.
-const maxNameBytes = 15
+// maxRowLines allows for a name that is nothing but line breaks, printed twice.
+const maxRowLines = 40
 
-// whole says that a busybox row does not stop at a line break inside its name,
-// which is printed once before the fence and may be printed again after it.
-func (r row) whole() bool {
-	before, after, fenced := r.cutAtFence(r.rest)
-	if !fenced {
-		return false
+// splitRows joins lines where a ps has printed a name that holds line breaks.
+func (d dialect) splitRows(body string) (rows []row, err error) {
+	var r row
+	lines := 0
+	for line := range strings.Lines(body) {
+		line = strings.TrimSuffix(line, "\n")
+		if lines++; lines > maxRowLines {
+			break
+		}
+		if lines > 1 {
+			r.rest += "\n" + line
+		} else if r, err = parseRow(line); err != nil {
+			return nil, err
+		}
+		if d.whole(r) {
+			rows, lines = append(rows, r), 0
+		}
 	}
-	repeated := strings.HasPrefix(after, "{") || strings.HasPrefix(after, "[")
-	return !repeated || strings.Count(after, "\n") >= strings.Count(before, "\n")
+	if lines > 0 {
+		return nil, fmt.Errorf("the line of pid %d lacks some columns", r.pid)
+	}
+	return rows, nil
 }
 
-func parseRow(line string) (r row, ok bool) {
+// whole says that a row does not stop at a line break inside its name.
+func (d dialect) whole(r row) bool {
+	if d.nameKeyword == "" {
+		return true
+	}
+	before, after, fenced := r.cutAtFence(r.rest)
+	repeated := d.bracesName && (strings.HasPrefix(after, "{") || strings.HasPrefix(after, "["))
+	return fenced && (!repeated || strings.Count(after, "\n") >= strings.Count(before, "\n"))
+}
+
+func parseRow(line string) (row, error) {
+	r := row{rest: line}
 	for _, number := range []*int{&r.pid, &r.parent, &r.group} {
 		var field string
-		field, line = nextField(line)
-		n, err := strconv.ParseInt(field, 10, 32)
-		// Linux gives -1 as the group of a process that is being reaped.
-		if err != nil || (n < 0 && number != &r.group) {
-			return row{}, false
+		var err error
+		field, r.rest = nextField(r.rest)
+		if *number, err = parseCount(field); err != nil {
+			return row{}, fmt.Errorf("unexpected line %.60q", line)
 		}
-		*number = max(int(n), 0)
 	}
-	r.rest = line
-	return r, true
+	return r, nil
 }
 
 // cutAtFence splits text around the row's repeated pid and parent.
