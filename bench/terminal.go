@@ -1,0 +1,83 @@
+//go:build linux
+
+package main
+
+import (
+	"bufio"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"time"
+
+	"github.com/capture/capture/record"
+)
+
+const recorderMemory = 25 * megabyte
+
+func (b *bench) start() {
+	if !b.has("Start-up", "script") {
+		return
+	}
+	recorded := append(b.recorder("start"), "true")
+	results := b.compare(41, nil, recorded, []string{"script", "-qec", "true", "typescript"}, []string{"true"})
+	ours, script, bare := results[0], results[1], results[2]
+	b.table.judge("`capture run -- true`", "faster than `script`", ours.over(script) < 1,
+		"%s, %.2f× `script` (%s); bare %s", span(ours.wall()), ours.over(script), span(script.wall()), span(bare.wall()))
+
+	// The kernel switches its perf hooks off about a second after their last use.
+	results = b.compare(3, func() { time.Sleep(1200 * time.Millisecond) }, recorded, []string{"script", "-qec", "true", "typescript"})
+	b.table.note("The same after a second's rest", "%s, %.2f× `script` (%s)",
+		span(results[0].wall()), results[0].over(results[1]), span(results[1].wall()))
+	if installed("asciinema") {
+		rival := b.compare(3, nil, asciinema("true"))[0]
+		b.table.note("`asciinema rec -c true`", "%s", span(rival.wall()))
+	}
+}
+
+func asciinema(script string) []string {
+	return []string{"asciinema", "rec", "-q", "--overwrite", "-c", script, "cast"}
+}
+
+func (b *bench) output() {
+	if !b.has("100 MB of output", "script") {
+		return
+	}
+	file := must(os.Create(b.path("log")))
+	defer os.Remove(file.Name())
+	defer file.Close()
+	text, random := bufio.NewWriter(file), rand.New(rand.NewPCG(1, 1))
+	for written := 0; written < 100*megabyte; {
+		written += must(text.Write(appendLogLine(text.AvailableBuffer(), random)))
+	}
+	check(text.Flush())
+
+	results := b.compare(3, nil, append(b.recorder("output"), "cat", "log"), []string{"script", "-qec", "cat log", "typescript"})
+	ours, script := results[0], results[1]
+	var stored uint64
+	b.scan("output", func(r record.Record) {
+		if output, ok := r.(*record.Output); ok {
+			stored += uint64(len(output.Data))
+		}
+	})
+	if stored != b.fileSize("log") {
+		check(fmt.Errorf("the capture holds %d of %d bytes", stored, b.fileSize("log")))
+	}
+	b.table.judge("100 MB of output", "no slower than `script`", ours.over(script) <= 1,
+		"%s, %.2f× `script` (%s); file %s against %s", span(ours.wall()), ours.over(script), span(script.wall()),
+		size(b.fileSize("output")), size(b.fileSize("typescript")))
+	b.table.judge("100 MB of output: peak RSS", "under 25 MB", ours.peakRSS() < recorderMemory, "%s", size(ours.peakRSS()))
+}
+
+// appendLogLine makes up a line of a build log, some in colour, that compresses about as real ones do.
+func appendLogLine(line []byte, random *rand.Rand) []byte {
+	words := []string{"parser", "lexer", "buffer", "socket", "render", "config", "index", "thread", "schema", "cache", "token", "driver"}
+	word := func() string { return words[random.IntN(len(words))] }
+	switch random.IntN(8) {
+	case 0:
+		return fmt.Appendf(line, "src/%s/%s.c:%d:%d: \x1b[1;35mwarning:\x1b[0m unused variable '%s_%s' [-Wunused-variable]\n",
+			word(), word(), random.IntN(2000), random.IntN(80), word(), word())
+	case 1, 2:
+		return fmt.Appendf(line, "\x1b[32mok\x1b[0m   test_%s_%s_%d (%d.%03d s)\n", word(), word(), random.IntN(100), random.IntN(3), random.IntN(1000))
+	}
+	return fmt.Appendf(line, "[%3d%%] Building C object src/%s/CMakeFiles/%s.dir/%s_%d.c.o\n", random.IntN(100), word(), word(), word(), random.IntN(500))
+}
