@@ -79,12 +79,7 @@ func (b *bench) vigil(children int, wrapper []string, flags ...string) vigil {
 
 func (b *bench) idle() {
 	tree := b.dormitory(100)
-	shell := strconv.Itoa(tree.shell)
-	library := b.rivalShare(must(os.Executable()), "-walk", shell)
-	if installed("psrecord") {
-		b.table.note("100 idle processes: `psrecord`", "%.1f%% of a core",
-			b.rivalShare("psrecord", shell, "--include-children", "--interval", "0.05", "--log", "psrecord.log"))
-	}
+	library := b.libraryShare(tree.shell)
 	tree.close()
 
 	hundred := b.vigil(100, nil)
@@ -109,9 +104,8 @@ func (b *bench) idle() {
 		"%s with 100, %s with 1,000", size(hundred.peakRSS), size(thousand.peakRSS))
 }
 
-func (b *bench) rivalShare(argv ...string) float64 {
-	const killed = -1
-	j := b.launch(b.command(argv...))
+func (b *bench) libraryShare(root int) float64 {
+	j := b.launch(b.command(must(os.Executable()), "-walk", strconv.Itoa(root)))
 	share := b.share(j)
 	check(j.Process.Kill())
 	j.finish(killed)

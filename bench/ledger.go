@@ -10,7 +10,6 @@ import (
 )
 
 func (b *bench) ledger() {
-	const killed = -1
 	inState := func(state string, argv ...string) []string {
 		return slices.Concat([]string{"env", "CAPTURE_STATE_DIR=" + b.path(state)}, argv)
 	}

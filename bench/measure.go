@@ -82,6 +82,9 @@ func (j *job) cpu() time.Duration {
 	return time.Duration(now.Nano())
 }
 
+// killed is the status of a death by a signal.
+const killed = -1
+
 // finish waits for a status of 0, or one of those also allowed.
 func (j *job) finish(allowed ...int) cost {
 	for errors.Is(unix.Waitid(unix.P_PID, j.Process.Pid, new(unix.Siginfo), unix.WEXITED|unix.WNOWAIT, nil), unix.EINTR) {

@@ -34,7 +34,7 @@ func (b *bench) read() {
 	failed := 0
 	for _, argv := range readers {
 		j := b.launch(b.command(argv...))
-		if used := j.finish(-1, 1, 2, 3); used.wall > slowest.wall {
+		if used := j.finish(killed, 1, 2, 3); used.wall > slowest.wall {
 			slowest = used
 		}
 		if !j.ProcessState.Success() {
