@@ -46,6 +46,7 @@ file, which tells afterwards why it was slow, hung, ran out of memory or leaked.
 	cobra.EnableCommandSorting = false
 	// Recording.
 	// Reading.
+	root.AddCommand(showCommand())
 	// Exporting.
 	root.AddCommand(exportCommand(), diffCommand())
 	// Replaying.

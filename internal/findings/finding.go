@@ -6,6 +6,7 @@ package findings
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/capture/capture/internal/words"
@@ -18,8 +19,8 @@ type Kind string
 const (
 	KindEnding       Kind = "ending"
 	KindIncomplete   Kind = "incomplete"
-	KindFailure      Kind = "failure"
 	KindKill         Kind = "kill"
+	KindFailure      Kind = "failure"
 	KindStall        Kind = "stall"
 	KindSignals      Kind = "signals"
 	KindLeak         Kind = "leak"
@@ -48,7 +49,7 @@ type Finding struct {
 	Title string
 	// Facts are measured, one to a line.
 	Facts []string
-	// Chart is a series over the wall time, where 1 is the top and a negative value is unknown.
+	// Chart is a series over the wall time, from 0 to 1. The last fact is its caption.
 	Chart []float64
 	Table Table
 	// Guess is inferred, and says so.
@@ -96,6 +97,19 @@ func (t *Table) add(processID int, cells ...string) *Row {
 	t.Rows = append(t.Rows, Row{Cells: cells, ProcessID: processID})
 	return &t.Rows[len(t.Rows)-1]
 }
+
+// addRest notes, under the names, how many rows were left out.
+func (t *Table) addRest(more int) {
+	if more <= 0 {
+		return
+	}
+	cells := make([]string, len(t.Columns))
+	cells[slices.IndexFunc(t.Columns, func(c Column) bool { return c.Style == Name })] = fmt.Sprintf("and %s more", words.Number(more))
+	t.add(0, cells...)
+}
+
+// indent sets a name under its parent's, down to a depth that still leaves it room.
+func indent(depth int) string { return strings.Repeat("  ", min(depth, 12)) }
 
 func (f *Finding) fact(format string, args ...any) {
 	f.Facts = append(f.Facts, sentence(format, args...))

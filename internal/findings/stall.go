@@ -3,7 +3,6 @@ package findings
 import (
 	"cmp"
 	"fmt"
-	"strings"
 
 	"github.com/capture/capture/internal/words"
 	"github.com/capture/capture/record"
@@ -60,12 +59,10 @@ func stallTable(s *record.Stall) Table {
 			name = fmt.Sprintf("%s × %s", words.Number(row.count), name)
 		}
 		table.add(row.ID, fmt.Sprint(row.PID), words.Maybe(row.RecentCPUCores, words.Percent), words.Maybe(row.RSSBytes, words.Bytes),
-			words.Duration(row.AgeMS), strings.Repeat("  ", min(row.depth, 12))+name, doing(row.Snapshot))
+			words.Duration(row.AgeMS), indent(row.depth)+name, doing(row.Snapshot))
 		shown += row.count
 	}
-	if more := max(s.ProcessCount, len(s.Processes)) - shown; more > 0 && shown > 0 {
-		table.add(0, "", "", "", "", fmt.Sprintf("and %s more", words.Number(more)), "")
-	}
+	table.addRest(max(s.ProcessCount, len(s.Processes)) - shown)
 	return table
 }
 

@@ -77,18 +77,13 @@ func (p *Process) Failed() bool { return p.Signal != "" || p.ExitCode != nil && 
 // AliveAt says whether the process had started, and not been seen to end, at a moment.
 func (p *Process) AliveAt(ms float64) bool { return p.StartMS <= ms && (!p.Ended || ms < p.EndMS) }
 
-// UnseenCPUMS is the CPU of children that p waited for and that no record shows.
-func (p *Process) UnseenCPUMS() float64 {
-	if p.ChildrenCPUMS == nil {
-		return 0
+// ProgramAt is what the process was running at a moment.
+func (p *Process) ProgramAt(ms float64) *Program {
+	program := &p.Program
+	for i := len(p.Earlier) - 1; i >= 0 && program.SinceMS > ms; i-- {
+		program = &p.Earlier[i]
 	}
-	unseen := *p.ChildrenCPUMS
-	for _, child := range p.Children {
-		if child.Ended && (!p.Ended || child.EndMS <= p.EndMS) {
-			unseen -= orZero(child.CPUMS) + orZero(child.ChildrenCPUMS)
-		}
-	}
-	return max(unseen, 0)
+	return program
 }
 
 // EndOf is when p ended or, if that was not seen, the last moment of the capture.

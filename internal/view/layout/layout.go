@@ -117,18 +117,16 @@ func wrap(text string, firstWidth, width int) []string {
 
 // Sparkline draws a [findings.Finding.Chart] in at most width columns.
 func Sparkline(series []float64, width int) string {
+	const maxWidth = 72
 	steps := []rune("_▁▂▃▄▅▆▇█")
-	line := make([]rune, max(0, min(width, len(series))))
+	line := make([]rune, max(0, min(width, maxWidth, 4*len(series))))
 	for i := range line {
-		part, sum, known := series[i*len(series)/len(line):(i+1)*len(series)/len(line)], 0.0, 0.0
+		from := i * len(series) / len(line)
+		part, sum := series[from:max(from+1, (i+1)*len(series)/len(line))], 0.0
 		for _, value := range part {
-			if value >= 0 {
-				sum, known = sum+min(value, 1), known+1
-			}
+			sum += value
 		}
-		if line[i] = '?'; known > 0 {
-			line[i] = steps[int(math.Round(sum/known*float64(len(steps)-1)))]
-		}
+		line[i] = steps[min(max(int(math.Round(sum/float64(len(part))*8)), 0), 8)]
 	}
 	return string(line)
 }

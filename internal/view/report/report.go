@@ -4,7 +4,6 @@
 package report
 
 import (
-	"cmp"
 	"io"
 	"strings"
 
@@ -36,7 +35,7 @@ func Closing(w io.Writer, end *record.End, coverage *record.Coverage, file strin
 			lines = append(lines, findings.Holes(coverage)...)
 		}
 		if end.LeakCheck == record.LeaksUnknown {
-			lines = append(lines, "Whether anything leaked is unknown: "+cmp.Or(end.Detail, "the tree could not be read"))
+			lines = append(lines, findings.LeaksUnknown(end))
 		}
 	}
 	if strings.HasPrefix(file, "-") {

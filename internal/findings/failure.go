@@ -1,0 +1,125 @@
+package findings
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/capture/capture/internal/timeline"
+	"github.com/capture/capture/internal/words"
+	"github.com/capture/capture/record"
+)
+
+// failure names the process whose failure the command passed on.
+func failure(t *timeline.Timeline) Finding {
+	end := t.End
+	if end == nil || !failedByItself(end) {
+		return Finding{}
+	}
+	f := Finding{Kind: KindFailure, Level: Error, Output: t.LastLines(lastLines), AtMS: &end.WallMS}
+	if t.Root() == nil {
+		f.Title = "Which process failed is unknown: none was seen"
+		return f
+	}
+	p := origin(t, t.Root())
+	f.ProcessID, f.AtMS = p.ID, &p.EndMS
+	status := Status(p.ExitCode, p.Signal)
+	if p == t.Root() {
+		f.Title = sentence("Failing process: %s, the command itself, with %s", named(p), status)
+	} else {
+		f.Title = sentence("Failing process (inferred): %s, with %s at %s", named(p), status, words.Duration(p.EndMS))
+		f.fact("Chain: %s", ancestry(p))
+		if command := p.Command(); command != p.Label() {
+			f.fact("Command: %s", words.Cut(command, 400))
+		}
+	}
+	if last := lastUnknown(t, p); last != nil {
+		f.Guess = sentence("The failure may have begun lower down, where exit statuses were not seen. Last to end: %s", ancestry(last))
+	}
+	f.Table = otherFailures(t, p)
+	return f
+}
+
+// failedByItself is false for a run that was stopped, which its stall report explains.
+func failedByItself(end *record.End) bool {
+	return end.Reason == record.ReasonSignaled || end.Reason == record.ReasonExited && end.ExitCode != nil && *end.ExitCode != 0
+}
+
+// origin follows a failure down, for as long as a child's failure explains its parent's.
+func origin(t *timeline.Timeline, p *timeline.Process) *timeline.Process {
+	for next := p; next != nil; next = failedChild(t, p) {
+		p = next
+	}
+	return p
+}
+
+// failedChild is the first child to fail after which the parent started nothing
+// new and only wound down. A failure that the parent went on from, such as a
+// probe by a configure script, counts only if the parent ended with the same telling status.
+func failedChild(t *timeline.Timeline, p *timeline.Process) *timeline.Process {
+	var lastStart, lastEnd float64
+	var failed []*timeline.Process
+	for _, child := range p.Children {
+		if t.Outlived(child) {
+			continue
+		}
+		lastStart, lastEnd = max(lastStart, child.StartMS), max(lastEnd, child.EndMS)
+		if counts(child) {
+			failed = append(failed, child)
+		}
+	}
+	slices.SortFunc(failed, byEnd)
+	if p.Signal != "" {
+		// A parent that was itself killed passes nothing on, unless it raised its child's signal.
+		failed = slices.DeleteFunc(failed, func(child *timeline.Process) bool { return child.Signal != p.Signal })
+	}
+	for _, child := range failed {
+		if child.EndMS >= lastStart && endsSoonAfter(p, lastEnd) {
+			return child
+		}
+	}
+	for _, child := range slices.Backward(failed) {
+		if child.ExitCode != nil && p.ExitCode != nil && *child.ExitCode == *p.ExitCode && *p.ExitCode != 1 {
+			return child
+		}
+	}
+	return nil
+}
+
+// counts leaves out the ordinary end of a pipeline's first half.
+func counts(p *timeline.Process) bool { return p.Failed() && p.Signal != "SIGPIPE" && p.Leak == nil }
+
+func endsSoonAfter(p *timeline.Process, ms float64) bool { return p.EndMS-ms <= 1000 }
+
+// lastUnknown is the deepest of the last descendants to end, if their statuses are unknown.
+func lastUnknown(t *timeline.Timeline, p *timeline.Process) *timeline.Process {
+	var last *timeline.Process
+	for {
+		waited := slices.DeleteFunc(slices.Clone(p.Children), t.Outlived)
+		if len(waited) == 0 {
+			return last
+		}
+		child := slices.MaxFunc(waited, byEnd)
+		if child.ExitCode != nil || child.Signal != "" || !endsSoonAfter(p, child.EndMS) {
+			return last
+		}
+		p, last = child, child
+	}
+}
+
+// otherFailures lists the last failures below p that it went on from, as "make -k" and test runners do.
+func otherFailures(t *timeline.Timeline, p *timeline.Process) Table {
+	table := Table{Columns: []Column{{"At", Figure}, {"Status", Figure}, {"Failed earlier, which may be unrelated", Name}}}
+	failed := slices.DeleteFunc(slices.Clone(p.Children), func(child *timeline.Process) bool { return !counts(child) })
+	slices.SortFunc(failed, byEnd)
+	more := max(0, len(failed)-5)
+	for _, child := range failed[more:] {
+		child = origin(t, child)
+		table.add(child.ID, words.Duration(child.EndMS), Status(child.ExitCode, child.Signal), named(child)).AtMS = &child.EndMS
+	}
+	table.addRest(more)
+	return table
+}
+
+func byEnd(a, b *timeline.Process) int {
+	return cmp.Or(cmp.Compare(a.EndMS, b.EndMS), cmp.Compare(a.ID, b.ID))
+}

@@ -1,0 +1,112 @@
+// Package markdown writes the findings of a capture as GitHub-flavoured Markdown,
+// for a job summary or a comment.
+package markdown
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/capture/capture/internal/findings"
+	"github.com/capture/capture/internal/timeline"
+	"github.com/capture/capture/internal/view/layout"
+	"github.com/capture/capture/internal/view/show"
+)
+
+// MaxBytes is the largest step summary that GitHub accepts.
+const MaxBytes = 1 << 20
+
+const width = 110
+
+// Write writes the summary, in under [MaxBytes].
+func Write(w io.Writer, t *timeline.Timeline) error {
+	_, err := io.WriteString(w, Summary(t, MaxBytes))
+	return err
+}
+
+// Summary is the summary in fewer than room bytes. It leaves out the sections
+// that do not fit, and is empty if not even the first does.
+func Summary(t *timeline.Timeline, room int) string {
+	const shortened = "The rest did not fit; `capture show` has it.\n\n"
+	all := findings.Of(t)
+	var sections []string
+	for _, f := range all {
+		if f.Kind == findings.KindCoverage && len(t.Processes) > 1 {
+			tree := show.Tree(t, all, show.Options{Page: layout.Page{Width: width}})
+			sections = append(sections, "<details><summary>Process tree</summary>\n\n"+block(tree)+"</details>\n\n")
+		}
+		sections = append(sections, section(f))
+	}
+	var text strings.Builder
+	for i, s := range sections {
+		if text.Len()+len(s)+len(shortened) >= room {
+			if i > 0 {
+				text.WriteString(shortened)
+			}
+			break
+		}
+		text.WriteString(s)
+	}
+	return text.String()
+}
+
+func section(f findings.Finding) string {
+	var text strings.Builder
+	heading, sign := "###", map[findings.Level]string{findings.Error: "❌ ", findings.Warning: "⚠️ "}[f.Level]
+	if f.Kind == findings.KindEnding {
+		heading = "##"
+		if f.Level == findings.Info {
+			sign = "✅ "
+		}
+	}
+	fmt.Fprintf(&text, "%s %s%s\n\n", heading, sign, prose(f.Title))
+	for _, fact := range f.Facts {
+		fmt.Fprintf(&text, "- %s\n", prose(fact))
+	}
+	if len(f.Facts) > 0 {
+		text.WriteString("\n")
+	}
+	if len(f.Chart) > 0 {
+		text.WriteString(block([]string{layout.Sparkline(f.Chart, width)}))
+	}
+	text.WriteString(table(f.Table))
+	if f.Guess != "" {
+		fmt.Fprintf(&text, "> %s\n\n", prose(f.Guess))
+	}
+	if len(f.Output) > 0 {
+		text.WriteString("Last output:\n\n" + block(f.Output))
+	}
+	if f.Hint != "" {
+		text.WriteString(prose(f.Hint) + "\n\n")
+	}
+	return text.String()
+}
+
+func table(t findings.Table) string {
+	if len(t.Rows) == 0 {
+		return ""
+	}
+	var text strings.Builder
+	rule := ""
+	for _, column := range t.Columns {
+		text.WriteString("| " + column.Name + " ")
+		if rule += "|---"; column.Style == findings.Figure {
+			rule += ":"
+		}
+	}
+	text.WriteString("|\n" + rule + "|\n")
+	for _, row := range t.Rows {
+		for i, cell := range row.Cells {
+			name := strings.TrimLeft(cell, " ")
+			if t.Columns[i].Style == findings.Name && row.ProcessID != 0 {
+				// A table splits its cells at "|" even inside a code span.
+				cell = strings.Repeat("&ensp;", len(cell)-len(name)) + strings.ReplaceAll(code(name), "|", `\|`)
+			} else {
+				cell = cellProse(name)
+			}
+			text.WriteString("| " + cell + " ")
+		}
+		text.WriteString("|\n")
+	}
+	return text.String() + "\n"
+}
