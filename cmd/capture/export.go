@@ -13,6 +13,7 @@ import (
 
 	"github.com/capture/capture/internal/timeline"
 	"github.com/capture/capture/internal/view/csv"
+	"github.com/capture/capture/internal/view/markdown"
 	"github.com/capture/capture/internal/view/otlp"
 	"github.com/capture/capture/internal/view/perfetto"
 	"github.com/capture/capture/internal/words"
@@ -35,6 +36,7 @@ var exportFormats = []exportFormat{
 	{"perfetto", ".perfetto.json", "trace events for ui.perfetto.dev, with lanes and counters", fromTimeline(perfetto.Write)},
 	{"otlp", ".otlp.json", "an OpenTelemetry span for each process, as OTLP/JSON", fromTimeline(otlp.Write)},
 	{"csv", ".csv", "a row for each process", fromTimeline(csv.Write)},
+	{"markdown", ".md", "the findings, for a job summary or a comment", fromTimeline(markdown.Write)},
 }
 
 // fromTimeline makes a converter of a view that needs no more than the timeline.
