@@ -28,7 +28,7 @@ func withRun(ref string, use func(*runs.Ledger, *runs.Tracker) error) error {
 
 func oneRun(_ *cobra.Command, args []string) error {
 	if len(args) != 1 {
-		return errors.New("give one run. " + runArgumentHelp)
+		return errors.New(`give one run, by id or name; "capture ls" lists them`)
 	}
 	return nil
 }

@@ -17,6 +17,7 @@ import (
 type surveyor struct {
 	ledger    *runs.Ledger
 	options   Options
+	self      int
 	dossiers  []*dossier
 	malformed []runs.Malformed
 	processes []census.Process
@@ -24,7 +25,7 @@ type surveyor struct {
 
 // survey reads the ledger first, so that a run's census is from after its death.
 func survey(ledger *runs.Ledger, options Options) (*surveyor, error) {
-	s := &surveyor{ledger: ledger, options: options}
+	s := &surveyor{ledger: ledger, options: options, self: os.Getpid()}
 	all, malformed, err := ledger.List()
 	if err != nil {
 		return nil, fmt.Errorf("reading the ledger: %w", err)
@@ -87,11 +88,10 @@ func (s *surveyor) addNewRuns() error {
 // decisions sorts the suspects of the last census, oldest first.
 func (s *surveyor) decisions() []Decision {
 	a := attribute(s.processes, s.dossiers)
-	self := os.Getpid()
-	ancestors := a.lineage(self)
+	ancestors := a.lineage(s.self)
 	var all []Decision
 	for _, p := range a.oldestFirst() {
-		if p.PID == self || !s.inScope(p) {
+		if p.PID == s.self || !s.inScope(p) {
 			continue
 		}
 		seen := observation{
