@@ -68,7 +68,7 @@ func NeedsCR(header *record.Header, stream record.Stream) bool {
 	return !header.Interactive || stream == record.Stderr
 }
 
-// Apply draws an output record or follows a resize. It ignores other records.
+// Apply draws output, follows a resize, and notes where output is [Missing]. It ignores other records.
 func (s *Screen) Apply(r record.Record) {
 	switch r := r.(type) {
 	case *record.Output:
@@ -79,6 +79,14 @@ func (s *Screen) Apply(r record.Record) {
 		s.parsers[r.Stream].parse(r.Data, s)
 	case *record.Resize:
 		s.resize(r.Columns, r.Rows)
+	default:
+		if remark := Missing(r); remark != "" {
+			s.nowMS = max(s.nowMS, r.Time())
+			if s.x > 0 {
+				s.escape("E")
+			}
+			new(parser).parse([]byte(Note(remark)), s)
+		}
 	}
 }
 
@@ -124,9 +132,10 @@ func (s *Screen) Lines() []Line {
 	return lines
 }
 
-// Clone returns a screen that goes on from the same state by itself.
+// Clone returns a screen that goes on from the same state by itself, with an OnLine that does nothing.
 func (s *Screen) Clone() *Screen {
 	c := *s
+	c.OnLine = func(Line) {}
 	c.parsers = make(map[record.Stream]*parser, len(s.parsers))
 	for stream, p := range s.parsers {
 		c.parsers[stream] = new(*p)
