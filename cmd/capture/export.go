@@ -12,10 +12,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/capture/capture/internal/timeline"
+	"github.com/capture/capture/internal/view/asciicast"
 	"github.com/capture/capture/internal/view/csv"
+	"github.com/capture/capture/internal/view/html"
 	"github.com/capture/capture/internal/view/markdown"
 	"github.com/capture/capture/internal/view/otlp"
 	"github.com/capture/capture/internal/view/perfetto"
+	"github.com/capture/capture/internal/view/text"
 	"github.com/capture/capture/internal/words"
 	"github.com/capture/capture/record"
 )
@@ -33,10 +36,13 @@ type exportFormat struct {
 }
 
 var exportFormats = []exportFormat{
+	{"html", ".html", "one page that works offline: findings, waterfall, charts and output", html.Write},
 	{"perfetto", ".perfetto.json", "trace events for ui.perfetto.dev, with lanes and counters", fromTimeline(perfetto.Write)},
 	{"otlp", ".otlp.json", "an OpenTelemetry span for each process, as OTLP/JSON", fromTimeline(otlp.Write)},
 	{"csv", ".csv", "a row for each process", fromTimeline(csv.Write)},
 	{"markdown", ".md", "the findings, for a job summary or a comment", fromTimeline(markdown.Write)},
+	{"asciicast", ".cast", "the output with its timing, for asciinema", asciicast.Write},
+	{"text", ".txt", "the output as a plain log", text.Write},
 }
 
 // fromTimeline makes a converter of a view that needs no more than the timeline.

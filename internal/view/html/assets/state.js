@@ -1,0 +1,58 @@
+import { clamp } from "./format.js";
+
+// What all panes show. Times are milliseconds from the launch; a process is its number in tree order.
+export const state = {
+  end: 1,
+  from: 0,
+  to: 1,
+  cursor: 0,
+  selected: -1,
+  packed: true,
+  // The search: its pattern, a flag for each process that matches, and the line it stands on.
+  pattern: null,
+  matching: null,
+  foundLine: -1,
+};
+
+const panes = [];
+let drawRequested = false;
+
+export const onDraw = (pane) => panes.push(pane);
+
+export function update(changes) {
+  Object.assign(state, changes);
+  if (drawRequested) return;
+  drawRequested = true;
+  requestAnimationFrame(() => {
+    drawRequested = false;
+    panes.forEach((pane) => pane());
+  });
+}
+
+const shortestSpan = 0.05;
+
+export function showSpan(from, span) {
+  span = clamp(span, shortestSpan, state.end);
+  from = clamp(from, 0, state.end - span);
+  update({ from, to: from + span });
+}
+
+export const visibleSpan = () => state.to - state.from;
+
+export const pan = (fraction) => showSpan(state.from + fraction * visibleSpan(), visibleSpan());
+
+// zoom keeps a moment where it is on the screen.
+export function zoom(factor, around = clamp(state.cursor, state.from, state.to)) {
+  const span = clamp(visibleSpan() * factor, shortestSpan, state.end);
+  showSpan(around - ((around - state.from) / visibleSpan()) * span, span);
+}
+
+export function moveCursor(ms) {
+  const cursor = clamp(ms, 0, state.end);
+  if (cursor < state.from || cursor > state.to) showSpan(cursor - visibleSpan() / 2, visibleSpan());
+  update({ cursor, foundLine: -1 });
+}
+
+export const xOf = (ms, width) => ((ms - state.from) / visibleSpan()) * width;
+
+export const timeAt = (x, width) => state.from + (x / width) * visibleSpan();

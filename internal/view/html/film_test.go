@@ -1,0 +1,29 @@
+package html
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/capture/capture/internal/terminal"
+	"github.com/capture/capture/record"
+)
+
+func TestALongFilmIsThinnedAndKeepsWhatStayedUp(t *testing.T) {
+	screen, f := terminal.NewScreen(&record.Header{}), film{stepMS: 10}
+	for i := range 20 * maxFrames {
+		atMS := float64(i * 10)
+		if i > 7777 {
+			atMS += 60000
+		}
+		f.beforeChange(screen, atMS)
+		screen.Apply(&record.Output{Data: fmt.Appendf(nil, "\rstep %d", i)})
+	}
+	f.shoot(screen)
+	shown := map[string]float64{}
+	for _, shot := range f.frames {
+		shown[shot.rows[0].Text] = shot.atMS
+	}
+	if len(f.frames) > maxFrames || len(f.frames) < maxFrames/4 || shown["step 7777"] != 77770 || shown["step 19999"] == 0 {
+		t.Errorf("%d frames; the stall at %v, and the last at %v", len(f.frames), shown["step 7777"], shown["step 19999"])
+	}
+}
