@@ -50,6 +50,7 @@ file, which tells afterwards why it was slow, hung, ran out of memory or leaked.
 	// Exporting.
 	root.AddCommand(exportCommand(), diffCommand())
 	// Replaying.
+	root.AddCommand(replayCommand(), watchCommand())
 	// Runs on this host.
 	root.AddCommand(lsCommand(), logsCommand(), waitCommand(), stopCommand(), reapCommand())
 	// The host.

@@ -66,15 +66,23 @@ func showMoment(args []string, at string, asJSON bool, options show.Options) err
 		}
 		return nil
 	})
+	if err == nil {
+		err = checkMoment(t, ms, at)
+	}
 	switch {
 	case err != nil:
 		return err
-	case ms > t.LastMS && words.Duration(ms) != words.Duration(t.LastMS):
-		return fmt.Errorf("--at %s is past the end of the capture, at %s", at, words.Duration(t.LastMS))
 	case asJSON:
 		return show.JSON(os.Stdout, t, &ms)
 	}
 	return show.Moment(os.Stdout, t, ms, sofar.LastLines(10), options)
+}
+
+func checkMoment(t *timeline.Timeline, ms float64, typed string) error {
+	if ms > t.LastMS && words.Duration(ms) != words.Duration(t.LastMS) {
+		return fmt.Errorf("--at %s is past the end of the capture, at %s", typed, words.Duration(t.LastMS))
+	}
+	return nil
 }
 
 // parseMoment takes seconds, a Go duration, or a time as the views print it.

@@ -1,0 +1,110 @@
+package player
+
+import (
+	"context"
+	"errors"
+	"io"
+	"time"
+
+	"github.com/capture/capture/internal/runs"
+	"github.com/capture/capture/internal/terminal"
+	"github.com/capture/capture/internal/timeline"
+	"github.com/capture/capture/internal/words"
+	"github.com/capture/capture/record"
+)
+
+const (
+	watchPeriod = 100 * time.Millisecond
+	// catchUpTime is how long a frame may wait for a backlog, so that keys still work.
+	catchUpTime = 90 * time.Millisecond
+	// fileLagMS is how far a capture may be behind its run. Only a longer silence is idleness.
+	fileLagMS = 500
+)
+
+// Watch follows a run on the user's terminal until they leave. It only reads the
+// capture, so the recorder never waits for it.
+func Watch(ctx context.Context, tracker *runs.Tracker) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	arrivals := make(chan arrival, 256)
+	send := func(a arrival) {
+		select {
+		case arrivals <- a:
+		case <-ctx.Done():
+		}
+	}
+	reader, err := tracker.Follow(ctx, func() { send(arrival{}) })
+	if err != nil {
+		return err
+	}
+	go func() {
+		defer reader.Close()
+		for a := (arrival{}); a.err == nil; send(a) {
+			a.record, a.err = reader.Next()
+		}
+	}()
+	w := &watch{
+		tracker: tracker, arrivals: arrivals,
+		timeline: timeline.New(reader.Header()), output: newScrollback(terminal.NewScreen(reader.Header())),
+	}
+	w.output.Apply(reader.Header())
+	return play(w, watchPeriod)
+}
+
+// An arrival is a record, the reason why there are no more, or neither when the reader has caught up.
+type arrival struct {
+	record record.Record
+	err    error
+}
+
+type watch struct {
+	tracker  *runs.Tracker
+	arrivals <-chan arrival
+	timeline *timeline.Timeline
+	output   *scrollback
+	caughtUp bool
+	finished bool
+	nowMS    float64
+}
+
+func (*watch) press(key) {}
+
+// takeIn folds in what has arrived, and says whether that was all there is.
+func (w *watch) takeIn() bool {
+	for deadline := time.After(catchUpTime); !w.finished && (!w.caughtUp || len(w.arrivals) > 0); {
+		select {
+		case <-deadline:
+			return false
+		case a := <-w.arrivals:
+			w.caughtUp, w.finished = a.record == nil, a.err != nil
+			if a.record != nil {
+				w.timeline.Add(a.record)
+				w.output.Apply(a.record)
+			}
+			if !errors.Is(a.err, io.EOF) {
+				w.timeline.Damage = a.err
+			}
+		}
+	}
+	return true
+}
+
+func (w *watch) next(time.Duration) scene {
+	current := w.takeIn()
+	t, run := w.timeline, w.tracker.Run()
+	sinceLaunchMS := record.Milliseconds(time.Since(t.Header.StartedAt))
+	s := scene{timeline: t, output: w.output, mode: string(run.State), hints: []string{"q quit", "tab panes", "↑↓ scroll", "end follow"}}
+	w.nowMS = max(w.nowMS, t.LastMS)
+	switch {
+	case run.State == runs.Lost:
+		s.notice = words.Safe("Lost: " + run.WhyLost() + ". This is the last that it recorded.")
+	case w.finished:
+		w.nowMS, s.notice = t.LastMS, ending(t)
+	case current:
+		w.nowMS = max(w.nowMS, sinceLaunchMS-fileLagMS)
+	case sinceLaunchMS-t.LastMS > 2*fileLagMS:
+		s.mode = "catching up"
+	}
+	s.nowMS, s.endMS, s.clock = w.nowMS, w.nowMS, words.Safe(run.Label())+"  "+words.Duration(w.nowMS)
+	return s
+}
