@@ -73,17 +73,33 @@ func failedChild(t *timeline.Timeline, p *timeline.Process) *timeline.Process {
 		failed = slices.DeleteFunc(failed, func(child *timeline.Process) bool { return child.Signal != p.Signal })
 	}
 	for _, child := range failed {
-		if child.EndMS >= lastStart && endsSoonAfter(p, lastEnd) {
+		if child.EndMS >= lastStart && endsSoonAfter(p, lastEnd) && (!dismissed(child) || passedOn(child, p)) {
 			return child
 		}
 	}
 	for _, child := range slices.Backward(failed) {
-		if child.ExitCode != nil && p.ExitCode != nil && *child.ExitCode == *p.ExitCode && *p.ExitCode != 1 {
+		if passedOn(child, p) {
 			return child
 		}
 	}
 	return nil
 }
+
+// passedOn says that a parent ended as its child did, in a way too particular to be chance.
+func passedOn(child, parent *timeline.Process) bool {
+	switch {
+	case parent.ExitCode == nil:
+		return child.Signal == parent.Signal
+	case child.ExitCode == nil:
+		// These have one number on every system, and a shell adds 128 to it.
+		numbers := map[string]int{"SIGHUP": 1, "SIGINT": 2, "SIGILL": 4, "SIGABRT": 6, "SIGFPE": 8, "SIGKILL": 9, "SIGSEGV": 11, "SIGTERM": 15}
+		return *parent.ExitCode == 128+numbers[child.Signal]
+	}
+	return *child.ExitCode == *parent.ExitCode && *parent.ExitCode != 1
+}
+
+// dismissed says that p was asked to end, as a script asks of a server that it has finished with.
+func dismissed(p *timeline.Process) bool { return p.Signal == "SIGTERM" || p.Signal == "SIGHUP" }
 
 // counts leaves out the ordinary end of a pipeline's first half.
 func counts(p *timeline.Process) bool { return p.Failed() && p.Signal != "SIGPIPE" && p.Leak == nil }

@@ -118,7 +118,8 @@ func (f *Finding) fact(format string, args ...any) {
 // sentence is Sprintf for arguments that may have come from a process or a damaged file.
 func sentence(format string, args ...any) string {
 	const maxWidth = 1000
-	return words.Cut(words.Safe(fmt.Sprintf(format, args...)), maxWidth)
+	text := fmt.Sprintf(format, args...)
+	return words.Cut(words.Safe(text[:min(len(text), 8*maxWidth)]), maxWidth)
 }
 
 // chain joins the commands that led to a process, without the middle of a long chain.

@@ -50,13 +50,26 @@ func CriticalPath(t *timeline.Timeline) []Step {
 func awaited(t *timeline.Timeline, p *timeline.Process) []*timeline.Process {
 	// When a run is stopped, parents die in the middle of their wait.
 	stopped := t.End != nil && t.End.Reason != record.ReasonExited && p.EndMS >= t.End.WallMS-t.Header.Settings.GraceMS-1000
-	children := slices.DeleteFunc(slices.Clone(p.Children), func(child *timeline.Process) bool {
-		return t.Outlived(child) && !(stopped && p.Signal != "")
+	siblings := slices.SortedFunc(slices.Values(p.Children), func(a, b *timeline.Process) int { return cmp.Compare(a.StartMS, b.StartMS) })
+	children := slices.DeleteFunc(slices.Clone(siblings), func(child *timeline.Process) bool {
+		if stopped && p.Signal != "" {
+			return false
+		}
+		return t.Outlived(child) || !stopped && dismissed(child) && ranBeside(child, siblings)
 	})
 	slices.SortFunc(children, func(a, b *timeline.Process) int {
 		return cmp.Or(cmp.Compare(t.EndOf(a), t.EndOf(b)), cmp.Compare(a.ID, b.ID))
 	})
 	return children
+}
+
+// ranBeside tells a server that ran behind its siblings from a step that was cut short.
+// The siblings are in order of start.
+func ranBeside(p *timeline.Process, siblings []*timeline.Process) bool {
+	next, _ := slices.BinarySearchFunc(siblings, p.StartMS, func(sibling *timeline.Process, ms float64) int {
+		return cmp.Or(cmp.Compare(sibling.StartMS, ms), -1)
+	})
+	return next < len(siblings) && siblings[next].StartMS < p.EndMS
 }
 
 // lastBefore picks the child whose end let the parent reach cursor, and returns

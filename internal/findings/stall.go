@@ -8,7 +8,10 @@ import (
 	"github.com/capture/capture/record"
 )
 
-const maxStallRows = 40
+const (
+	maxStallRows  = 40
+	maxStallLines = 20
+)
 
 // Stall explains the live tree at a timeout, a cancel or a request.
 func Stall(s *record.Stall) Finding {
@@ -34,7 +37,7 @@ func Stall(s *record.Stall) Finding {
 	if s.Guess != "" {
 		f.Guess = sentence("Likely culprit (inferred): %s", s.Guess)
 	}
-	for _, line := range s.LastLines {
+	for _, line := range s.LastLines[max(0, len(s.LastLines)-maxStallLines):] {
 		f.Output = append(f.Output, sentence("%s", words.Plain(line)))
 	}
 	return f
@@ -90,7 +93,8 @@ func stallRows(s *record.Stall) []stallRow {
 		for _, i := range children[parent] {
 			p, last := s.Processes[i], len(rows)-1
 			if last >= 0 && rows[last].depth == depth && len(children[i]) == 0 && !vital[i] &&
-				rows[last].Command == p.Command && rows[last].Name == p.Name && doing(rows[last].Snapshot) == doing(p) {
+				rows[last].Command == p.Command && rows[last].Name == p.Name && rows[last].State == p.State &&
+				rows[last].WaitsOn == p.WaitsOn && rows[last].Detail == p.Detail {
 				rows[last].count++
 				continue
 			}

@@ -72,7 +72,7 @@ func (p Page) Finding(f findings.Finding) []string {
 func (p Page) quote(line string) []string {
 	const maxRows = 3
 	room := p.Width - len(Indent) - 2
-	rows := wrap(line, room, room)
+	rows := wrap(words.Cut(line, maxRows*room), room, room)
 	if len(rows) > maxRows {
 		rows = append(rows[:maxRows-1], words.Cut(rows[maxRows-1]+" "+rows[maxRows], room))
 	}

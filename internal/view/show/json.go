@@ -139,11 +139,9 @@ func summarize(t *timeline.Timeline, atMS *float64) summaryJSON {
 		s.Findings = append(s.Findings, findingJSON{f.Kind, f.Level, f.Title, orNull(f.ProcessID), f.AtMS})
 	}
 	for _, total := range findings.Totals(t) {
-		program := programJSON{total.Program, total.Count, rounded(total.WallMS), nil, rounded(total.UnseenCPUMS), total.PeakRSSBytes}
-		if total.CPUMS != nil {
-			program.CPUMS = new(rounded(*total.CPUMS))
-		}
-		s.Programs = append(s.Programs, program)
+		s.Programs = append(s.Programs, programJSON{
+			total.Program, total.Count, rounded(total.WallMS), roundedOrNull(total.CPUMS), rounded(total.UnseenCPUMS), total.PeakRSSBytes,
+		})
 	}
 	for _, step := range findings.CriticalPath(t) {
 		s.CriticalPath = append(s.CriticalPath, stepJSON{step.Process.ID, step.StartMS, step.EndMS})
@@ -176,7 +174,7 @@ func describe(t *timeline.Timeline, p *timeline.Process, atMS *float64) processJ
 	}
 	if atMS != nil {
 		r := p.ReadingAt(*atMS)
-		d.At = &readingJSON{orNull(r.State), r.CPUMS, t.CoresAt(p, *atMS), r.RSSBytes, orNull(r.Threads)}
+		d.At = &readingJSON{orNull(r.State), r.CPUMS, roundedOrNull(t.CoresAt(p, *atMS)), r.RSSBytes, orNull(r.Threads)}
 	}
 	return d
 }
@@ -201,8 +199,16 @@ func encode(value any) ([]byte, error) {
 	return text, nil
 }
 
-// rounded drops what adding up fractions leaves below a microsecond.
-func rounded(ms float64) float64 { return math.Round(ms*1000) / 1000 }
+// rounded drops what adding up fractions leaves below a microsecond, and keeps the
+// sums of a damaged file within what JSON can hold.
+func rounded(ms float64) float64 { return math.Round(max(0, min(ms, 1e15))*1000) / 1000 }
+
+func roundedOrNull(ms *float64) *float64 {
+	if ms == nil {
+		return nil
+	}
+	return new(rounded(*ms))
+}
 
 func orNull[T comparable](value T) *T {
 	if value == *new(T) {

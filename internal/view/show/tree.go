@@ -46,7 +46,7 @@ func Tree(t *timeline.Timeline, all []findings.Finding, options Options) []strin
 	}
 	lines := []string{options.Paint(layout.Faint, heading)}
 	for _, row := range rows {
-		guide := words.Cut(row.guide, nameWidth/2)
+		guide := words.Cut(row.guide, max(nameWidth/2, nameWidth-12))
 		mark := words.Cut(row.mark, nameWidth-words.Width(guide)-4)
 		label := words.Cut(row.label, nameWidth-words.Width(guide+mark))
 		line := layout.Indent + options.Paint(layout.Faint, guide)
