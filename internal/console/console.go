@@ -1,0 +1,154 @@
+// Package console stands between a command and the places where its input and
+// output would have gone. It gives the command ptys or pipes, copies what they
+// carry, and works the user's terminal.
+package console
+
+import (
+	"io"
+	"os"
+	"reflect"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/capture/capture/record"
+)
+
+// Options are the command's surroundings.
+type Options struct {
+	Stdin          *os.File
+	Stdout, Stderr io.Writer
+	NoPTY          bool
+	// OwnTerminal allows the use of this process's terminal, and changes to its modes.
+	OwnTerminal bool
+	// Tap sees all output, and may not keep data. Each stream calls it from a goroutine of its own.
+	Tap func(stream record.Stream, data []byte)
+	// Writers lists the processes that may be writing to a pty, so that BrokenPipe can reach the right one.
+	Writers func() []int
+	// BrokenPipe sends SIGPIPE to pid, or to the command's foreground group for zero.
+	BrokenPipe func(pid int)
+	Warn       func(error)
+}
+
+// Size is a terminal's size in characters.
+type Size struct{ Columns, Rows int }
+
+// A Console is the command's end of its input and output.
+type Console struct {
+	// Stdio and Terminal are for the command. Terminal is nil with pipes.
+	Stdio    [3]*os.File
+	Terminal *os.File
+	// Env is to be added to the command's environment.
+	Env  []string
+	Size Size
+	// Interactive says that stdout is a terminal's, with its carriage returns.
+	Interactive bool
+	// JobControl says that a shell is there to resume this process if it stops.
+	JobControl bool
+
+	options Options
+	lanes   []*lane
+	copying sync.WaitGroup
+	terminal
+}
+
+// Open prepares a console. Where there is no pty to be had, it warns and uses pipes.
+func Open(options Options) (*Console, error) {
+	c := &Console{options: options, Size: sizeOffTerminal()}
+	if !options.NoPTY {
+		err := c.openPTYs()
+		if err == nil {
+			return c, nil
+		}
+		c.Close()
+		options.Warn(err)
+		c = &Console{options: options, Size: sizeOffTerminal()}
+	}
+	if err := c.openLanes(openPipeLane); err != nil {
+		c.Close()
+		return nil, err
+	}
+	return c, nil
+}
+
+// openLanes gives stdout and stderr a lane each, or one for both where they go to one place, which keeps their order.
+func (c *Console) openLanes(open func(record.Stream, io.Writer) (*lane, error)) error {
+	streams := []record.Stream{record.Stdout, record.Stderr}
+	if samePlace(c.options.Stdout, c.options.Stderr) {
+		streams = streams[:1]
+	}
+	for i, stream := range streams {
+		l, err := open(stream, []io.Writer{c.options.Stdout, c.options.Stderr}[i])
+		if err != nil {
+			return err
+		}
+		c.lanes = append(c.lanes, l)
+	}
+	c.Stdio = [3]*os.File{c.options.Stdin, c.lanes[0].commandEnd, c.lanes[len(c.lanes)-1].commandEnd}
+	return nil
+}
+
+func samePlace(a, b io.Writer) bool {
+	fileA, isFileA := a.(*os.File)
+	fileB, isFileB := b.(*os.File)
+	if isFileA && isFileB {
+		infoA, errA := fileA.Stat()
+		infoB, errB := fileB.Stat()
+		return errA == nil && errB == nil && os.SameFile(infoA, infoB)
+	}
+	return a != nil && reflect.ValueOf(a).Comparable() && a == b
+}
+
+func sizeOffTerminal() Size {
+	read := func(variable string, otherwise int) int {
+		if n, err := strconv.ParseUint(os.Getenv(variable), 10, 16); err == nil && n > 0 {
+			return int(n)
+		}
+		return otherwise
+	}
+	return Size{read("COLUMNS", 120), read("LINES", 40)}
+}
+
+// Start begins to copy, once the command holds its ends.
+func (c *Console) Start() {
+	for _, l := range c.lanes {
+		// A pty stays open here, so that the command may close it and open /dev/tty later.
+		if !l.isPTY {
+			l.commandEnd.Close()
+		}
+		c.copying.Go(func() { l.copy(c.options) })
+	}
+	c.startKeyboard()
+}
+
+// Drain delivers what the command wrote, and says whether something still held
+// the output. Such a holder is waited for only as long as linger, and a slow
+// reader only until abandon is closed.
+func (c *Console) Drain(linger time.Duration, abandon <-chan struct{}) (held bool) {
+	c.stopKeyboard()
+	for _, l := range c.lanes {
+		l.finish(time.Now().Add(linger))
+	}
+	drained := make(chan struct{})
+	go func() {
+		c.copying.Wait()
+		close(drained)
+	}()
+	select {
+	case <-drained:
+	case <-abandon:
+	}
+	for _, l := range c.lanes {
+		held = held || l.held.Load()
+	}
+	return held
+}
+
+// Close restores the user's terminal and closes the ptys or pipes.
+func (c *Console) Close() {
+	c.closeTerminal()
+	for _, l := range c.lanes {
+		l.commandEnd.Close()
+		l.source.Close()
+	}
+}

@@ -1,0 +1,198 @@
+//go:build unix
+
+package console
+
+import (
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/creack/pty"
+	"golang.org/x/sys/unix"
+	"golang.org/x/term"
+
+	"github.com/capture/capture/record"
+)
+
+// noPagers keeps programs that take the pty for a screen from waiting for a key.
+var noPagers = []string{"PAGER=cat", "GIT_PAGER=cat", "MANPAGER=cat", "SYSTEMD_PAGER=cat", "GH_PAGER=cat", "AWS_PAGER="}
+
+// terminal is the part of a Console that only ptys have.
+type terminal struct {
+	// user is the terminal of whoever started the recorder, if there is one.
+	user *os.File
+	// controlling is the lane that the command knows as /dev/tty.
+	controlling *lane
+	keyboard    *keyboard
+}
+
+func (c *Console) openPTYs() error {
+	if err := c.openLanes(c.openPTYLane); err != nil {
+		return noPTY(err)
+	}
+	onScreen := c.asTerminal(c.options.Stdout) != nil
+	typesToCommand := onScreen && c.asTerminal(c.options.Stdin) != nil
+	if typesToCommand {
+		c.user, c.Stdio[0] = c.options.Stdin, c.lanes[0].commandEnd
+	} else if c.options.OwnTerminal {
+		c.user, _ = os.OpenFile("/dev/tty", os.O_RDWR, 0)
+	}
+	if err := c.chooseControllingLane(); err != nil {
+		return noPTY(err)
+	}
+	c.Terminal = c.controlling.commandEnd
+	if modes, err := getModes(c.lanes[0].commandEnd); err == nil {
+		c.Interactive = modes.Oflag&unix.OPOST != 0
+	}
+	if !onScreen {
+		c.Env = noPagers
+	}
+	if c.user != nil {
+		session, _ := unix.Getsid(0)
+		_, err := foregroundOf(c.user)
+		c.JobControl = err == nil && ownGroup() != session
+		c.keyboard = newKeyboard(c.user, c.controlling, typesToCommand)
+	}
+	c.applySize()
+	c.Resize()
+	return nil
+}
+
+func noPTY(cause error) error {
+	return fmt.Errorf("no pty, so the command writes to pipes: %w", cause)
+}
+
+// chooseControllingLane keeps what the command says on /dev/tty, such as a
+// password prompt, on the user's screen and out of redirected output.
+func (c *Console) chooseControllingLane() error {
+	c.controlling = c.lanes[0]
+	for _, l := range c.lanes {
+		if c.user == nil || c.asTerminal(l.destination) != nil {
+			c.controlling = l
+			return nil
+		}
+	}
+	l, err := c.openPTYLane(record.TTY, c.user)
+	if err == nil {
+		c.lanes, c.controlling = append(c.lanes, l), l
+	}
+	return err
+}
+
+func (c *Console) asTerminal(place any) *os.File {
+	if file, ok := place.(*os.File); ok && c.options.OwnTerminal && term.IsTerminal(descriptor(file)) {
+		return file
+	}
+	return nil
+}
+
+func (c *Console) openPTYLane(stream record.Stream, destination io.Writer) (*lane, error) {
+	master, slave, err := pty.Open()
+	if err != nil {
+		return nil, err
+	}
+	defer master.Close()
+	// Only a file that is non-blocking from the start can have its reads interrupted.
+	fd, err := unix.FcntlInt(master.Fd(), unix.F_DUPFD_CLOEXEC, 0)
+	if err != nil {
+		slave.Close()
+		return nil, err
+	}
+	_ = unix.SetNonblock(fd, true)
+	l := &lane{stream: stream, source: os.NewFile(uintptr(fd), "pty"), commandEnd: slave, destination: destination, isPTY: true}
+	if err := setInitialModes(slave, c.asTerminal(destination)); err != nil {
+		slave.Close()
+		l.source.Close()
+		return nil, err
+	}
+	return l, nil
+}
+
+// setInitialModes makes slave behave as screen does. With no screen it passes
+// bytes unchanged, and reading it gives end of file, since nobody can type.
+func setInitialModes(slave, screen *os.File) error {
+	model := screen
+	if screen == nil {
+		model = slave
+	}
+	modes, err := getModes(model)
+	if err != nil {
+		return err
+	}
+	if screen == nil {
+		modes.Oflag &^= unix.OPOST
+		modes.Lflag &^= unix.ICANON | unix.ECHO
+		modes.Cc[unix.VMIN], modes.Cc[unix.VTIME] = 0, 0
+	}
+	return setModes(slave, modes)
+}
+
+// Resize gives the ptys the size of the user's terminal, and says whether that was a change.
+func (c *Console) Resize() bool {
+	screen := c.asTerminal(c.options.Stdout)
+	if screen == nil {
+		screen = c.user
+	}
+	if screen == nil || c.controlling == nil {
+		return false
+	}
+	columns, rows, err := term.GetSize(descriptor(screen))
+	if size := (Size{columns, rows}); err == nil && columns > 0 && rows > 0 && size != c.Size {
+		c.Size = size
+		c.applySize()
+		return true
+	}
+	return false
+}
+
+func (c *Console) applySize() {
+	for _, l := range c.lanes {
+		_ = control(l.source, func(fd int) error {
+			return unix.IoctlSetWinsize(fd, unix.TIOCSWINSZ, &unix.Winsize{Col: uint16(c.Size.Columns), Row: uint16(c.Size.Rows)})
+		})
+	}
+}
+
+// Foreground is the process group that the command's terminal would signal, or zero.
+func (c *Console) Foreground() int {
+	if c.controlling == nil {
+		return 0
+	}
+	group, _ := foregroundOf(c.controlling.source)
+	return group
+}
+
+// Typing says that the user's keys go to the command, and not to the terminal's own signals.
+func (c *Console) Typing() bool { return c.keyboard != nil && c.keyboard.isRaw() }
+
+// InterruptTyped says that the user has typed the interrupt key to the command.
+func (c *Console) InterruptTyped() bool { return c.keyboard != nil && c.keyboard.interrupted.Load() }
+
+// Pause gives the user's terminal its own modes back, until resume is called.
+func (c *Console) Pause() (resume func()) {
+	if c.keyboard == nil {
+		return func() {}
+	}
+	c.keyboard.pause(1)
+	return func() { c.keyboard.pause(-1) }
+}
+
+func (c *Console) startKeyboard() {
+	if c.keyboard != nil {
+		c.keyboard.pause(-1)
+		go c.keyboard.relay()
+	}
+}
+
+func (c *Console) stopKeyboard() {
+	if c.keyboard != nil {
+		c.keyboard.stop()
+	}
+}
+
+func (c *Console) closeTerminal() {
+	c.stopKeyboard()
+	if c.user != nil && c.user != c.options.Stdin {
+		c.user.Close()
+	}
+}

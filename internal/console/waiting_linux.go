@@ -1,0 +1,79 @@
+//go:build linux && !portable
+
+package console
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+const blockedWriterPoll = 10 * time.Millisecond
+
+// isBusy tries an empty read or write of the command's end. A terminal admits
+// one reader and one writer at a time, and turns a second away with EAGAIN.
+func (l *lane) isBusy(transfer func(fd int, data []byte) (int, error)) bool {
+	fd, err := unix.Open(l.commandEnd.Name(), unix.O_RDWR|unix.O_NOCTTY|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return false
+	}
+	defer unix.Close(fd)
+	_, err = transfer(fd, nil)
+	return errors.Is(err, unix.EAGAIN)
+}
+
+func (l *lane) hasWaitingReader() bool { return l.isBusy(unix.Read) }
+
+// breakPTY gives SIGPIPE to exactly those who write next, as a pipe would:
+// it stops the pty's output, and signals whoever then blocks on it. A writer
+// that ignores the signal needs an error, which only hanging up can give.
+func (l *lane) breakPTY(options Options) {
+	_ = control(l.commandEnd, func(fd int) error { return unix.IoctlSetInt(fd, unix.TCXONC, unix.TCOOFF) })
+	var signalled []int
+	for misses := 0; !l.finishing.Load(); time.Sleep(blockedWriterPoll) {
+		if !l.isBusy(unix.Write) {
+			misses = 0
+			continue
+		}
+		progressed := false
+		for _, pid := range options.Writers() {
+			if !slices.Contains(signalled, pid) && l.blocks(pid) {
+				options.BrokenPipe(pid)
+				signalled, progressed = append(signalled, pid), true
+			}
+		}
+		if misses++; progressed {
+			misses = 0
+		} else if misses == 20 {
+			if len(signalled) == 0 {
+				options.BrokenPipe(0)
+			}
+			l.source.Close()
+			return
+		}
+	}
+}
+
+// blocks says that a thread of pid is in a write to this lane.
+func (l *lane) blocks(pid int) bool {
+	threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/syscall", pid))
+	for _, thread := range threads {
+		text, _ := os.ReadFile(thread)
+		var number, fd int
+		if _, err := fmt.Sscanf(string(text), "%d 0x%x", &number, &fd); err != nil {
+			continue
+		}
+		if number != unix.SYS_WRITE && number != unix.SYS_WRITEV && number != unix.SYS_SENDFILE {
+			continue
+		}
+		if target, _ := os.Readlink(fmt.Sprintf("/proc/%d/fd/%d", pid, fd)); target == l.commandEnd.Name() {
+			return true
+		}
+	}
+	return false
+}

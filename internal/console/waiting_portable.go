@@ -1,0 +1,13 @@
+//go:build unix && (!linux || portable)
+
+package console
+
+// hasWaitingReader is false: only Linux tells.
+func (*lane) hasWaitingReader() bool { return false }
+
+// breakPTY signals the whole foreground group, since the writer cannot be told
+// from the rest, and hangs up on any that ignore the signal.
+func (l *lane) breakPTY(options Options) {
+	options.BrokenPipe(0)
+	l.source.Close()
+}

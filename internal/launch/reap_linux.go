@@ -1,0 +1,96 @@
+//go:build linux && !portable
+
+package launch
+
+import (
+	"errors"
+	"syscall"
+	"time"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// ownerPatience is how long a child that other code here started, such as ps, is left for that code to reap.
+const ownerPatience = 250 * time.Millisecond
+
+// childEvent is siginfo_t as waitid fills it in.
+type childEvent struct {
+	_, _   int32
+	code   int32
+	_      [0]uintptr
+	pid    int32
+	_      uint32
+	status int32
+	_      [112]byte
+}
+
+// The values of childEvent.code for a child that still lives.
+const (
+	childTrapped = 4
+	childStopped = 5
+)
+
+func waitid(idType, id, options int) (childEvent, error) {
+	for {
+		var event childEvent
+		err := unix.Waitid(idType, id, (*unix.Siginfo)(unsafe.Pointer(&event)), options|unix.WALL, nil)
+		if !errors.Is(err, unix.EINTR) {
+			return event, err
+		}
+	}
+}
+
+// peek reports the next child that has ended or stopped, and leaves it as it is.
+func peek(idType, id, options int) (childEvent, error) {
+	return waitid(idType, id, options|unix.WEXITED|unix.WSTOPPED|unix.WNOWAIT)
+}
+
+// reapAll runs until the root is reaped or, with OwnProcess, until Close.
+func (c *Command) reapAll(hooks Hooks) {
+	idType, id := unix.P_PID, c.PID
+	if c.ownProcess {
+		idType, id = unix.P_ALL, 0
+	}
+	for rootLives := true; rootLives || c.ownProcess; {
+		event, err := peek(idType, id, 0)
+		if err != nil {
+			if rootLives {
+				hooks.Ended(c.PID, func() Exit { return exitOf(0, unix.Rusage{}, err) })
+			}
+			return
+		}
+		pid := int(event.pid)
+		reap := func() Exit { return exitOf(await(pid, unix.WALL)) }
+		isRoot := rootLives && pid == c.PID
+		switch {
+		case event.code == childStopped || event.code == childTrapped:
+			_, _ = waitid(unix.P_PID, pid, unix.WSTOPPED|unix.WNOHANG)
+			if isRoot {
+				hooks.Stopped(syscall.Signal(event.status))
+			} else if c.anchor.is(pid) {
+				_ = unix.Kill(pid, unix.SIGCONT)
+			}
+		case c.anchor.is(pid):
+			c.anchor.pid.Store(0)
+			reap()
+			if c.closing.Load() {
+				return
+			}
+		case !isRoot && inOurSession(pid):
+			reapUnlessClaimed(pid)
+		default:
+			hooks.Ended(pid, reap)
+			rootLives = rootLives && !isRoot
+		}
+	}
+}
+
+func reapUnlessClaimed(pid int) {
+	for began := time.Now(); time.Since(began) < ownerPatience; time.Sleep(time.Millisecond) {
+		if _, err := peek(unix.P_PID, pid, unix.WNOHANG); err != nil {
+			return
+		}
+	}
+	_, _, _ = await(pid, unix.WNOHANG|unix.WALL)
+}
