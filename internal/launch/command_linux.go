@@ -62,16 +62,17 @@ func (c *Command) adoptOrphans() {
 	_, err := peek(unix.P_ALL, 0, unix.WNOHANG)
 	hadChildren := !errors.Is(err, unix.ECHILD)
 	c.adoption = &Adoption{
-		Excludes: func(pid int) bool { return c.anchor.is(pid) || inOurSession(pid) },
+		Excludes: func(pid int) bool { return c.anchor.is(pid) || !inOtherSession(pid) },
 		Shared:   hadChildren || os.Getpid() == 1,
 	}
 }
 
-// inOurSession rules a process out: nothing can rejoin the session that the root left.
-func inOurSession(pid int) bool {
+// inOtherSession is true of all the command's processes, since nothing can
+// rejoin the session that the root left. It is false for a pid that is gone.
+func inOtherSession(pid int) bool {
 	ours, _ := unix.Getsid(0)
 	theirs, err := unix.Getsid(pid)
-	return err == nil && theirs == ours
+	return err == nil && theirs != ours
 }
 
 func (c *Command) spawn(path string, spec Spec) error {

@@ -77,7 +77,7 @@ func (c *Command) reapAll(hooks Hooks) {
 			if c.closing.Load() {
 				return
 			}
-		case !isRoot && inOurSession(pid):
+		case !isRoot && !inOtherSession(pid):
 			reapUnlessClaimed(pid)
 		default:
 			hooks.Ended(pid, reap)

@@ -1,0 +1,57 @@
+package tree
+
+import (
+	"time"
+
+	"github.com/capture/capture/process"
+	"github.com/capture/capture/record"
+)
+
+// Reaping is what the recorder learns by waiting for a child: the root, or an orphan.
+type Reaping struct {
+	PID int
+	At  time.Time
+	// Zombie is the last look at it, if one could be had.
+	Zombie *process.Facts
+	// Signal is a name, as "SIGKILL". Code is valid where it is empty.
+	Code   int
+	Signal string
+	// CPU includes every descendant that it waited for.
+	CPU time.Duration
+}
+
+// Holds says that pid is a process of the tree.
+func (t *Tree) Holds(pid int) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.byPID[pid] != nil
+}
+
+// Reaped records the end of a child of the recorder.
+func (t *Tree) Reaped(r Reaping) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	at := t.since(r.At)
+	t.totals.reaped += r.CPU
+	n := t.byPID[r.PID]
+	exit := record.Exit{Stamp: record.At(at), Via: record.ViaWait, Signal: r.Signal}
+	if r.Zombie != nil {
+		n = t.observe(&Row{Facts: *r.Zombie}, at)
+		if own := n.facts.CPU; own != nil {
+			n.facts.CPU = new(min(*own, r.CPU))
+			exit.CPUMS, exit.ChildrenCPUMS = milliseconds(n.facts.CPU), milliseconds(new(r.CPU-*n.facts.CPU))
+		}
+	}
+	if n == nil {
+		return
+	}
+	if r.Signal == "" {
+		exit.ExitCode = &r.Code
+	}
+	t.end(n, exit)
+	t.remove(n)
+	// A program that catches SIGHUP, as a JVM does, reports it as a shell would.
+	if n != t.root && (r.Signal == "SIGHUP" || r.Code == 129) {
+		t.deaths.noteHangUp(n, at)
+	}
+}
