@@ -91,15 +91,12 @@ func (t *Tree) scene(justEnded []*node) record.Kill {
 	return scene
 }
 
-// WillKill says that the recorder is ending these processes,
-// so that their deaths need no explaining.
-func (t *Tree) WillKill(pids ...int) {
+// WillKill says that the recorder is ending pid, so that its death needs no explaining.
+func (t *Tree) WillKill(pid int) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	for _, pid := range pids {
-		if n := t.byPID[pid]; n != nil {
-			n.signalled = true
-		}
+	if n := t.byPID[pid]; n != nil {
+		n.signalled = true
 	}
 }
 

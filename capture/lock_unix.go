@@ -1,0 +1,15 @@
+//go:build unix
+
+package capture
+
+import (
+	"errors"
+	"os"
+
+	"golang.org/x/sys/unix"
+)
+
+// lockedByOther takes a lock that lasts until disk is closed. A file system without locks is written unlocked.
+func lockedByOther(disk *os.File) bool {
+	return errors.Is(unix.Flock(int(disk.Fd()), unix.LOCK_EX|unix.LOCK_NB), unix.EWOULDBLOCK)
+}

@@ -1,0 +1,140 @@
+package capture
+
+import (
+	"cmp"
+	"crypto/rand"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"regexp"
+	"time"
+
+	"github.com/capture/capture/process"
+	"github.com/capture/capture/record"
+)
+
+// The values that a zero field of [Options] stands for.
+const (
+	DefaultInterval     = 50 * time.Millisecond
+	DefaultMaxProcesses = 10_000
+	DefaultMaxSamples   = 1_000_000
+	DefaultMaxOutput    = 1 << 30
+	DefaultGrace        = 5 * time.Second
+)
+
+// shortestInterval keeps the sampler from becoming a busy loop.
+const shortestInterval = time.Millisecond
+
+// Options say what to run and how to record it. Only Argv and File are required.
+type Options struct {
+	Argv []string
+	// Env is the command's environment; nil is that of this process.
+	Env []string
+	// Dir is the command's working directory; empty is that of this process.
+	Dir string
+	// Stdin is handed to the command as it is; nil is the null device.
+	Stdin *os.File
+	// Stdout and Stderr get the command's output, unredacted; nil discards it.
+	// If they are one place, the two streams keep their order and are stored as one.
+	Stdout, Stderr io.Writer
+
+	// File is the capture to write. It is replaced, unless a live run is writing it.
+	File string
+	// RunID is 32 hexadecimal digits, and random if empty. The command gets it as $CAPTURE_RUN_ID.
+	RunID  string
+	Name   string
+	Labels map[string]string
+
+	Interval time.Duration
+	// MaxProcesses bounds one pass, and MaxSamples the file's sample records.
+	MaxProcesses, MaxSamples int
+	// MaxOutput bounds the bytes of output stored. The last 1 MiB is stored as well.
+	MaxOutput int64
+	// Source is "auto", "procfs" or "ps".
+	Source string
+	NoPTY  bool
+
+	// Redact hides more than the built-in rules do. NoRedact turns those off.
+	Redact   []*regexp.Regexp
+	NoRedact bool
+	// NoArgs and NoOutput leave arguments and output out of the file.
+	NoArgs, NoOutput bool
+
+	// Timeout and IdleTimeout stop the tree after that long in all, or with no output. Zero is never.
+	Timeout, IdleTimeout time.Duration
+	// Grace is the time from the first signal to SIGKILL.
+	Grace                 time.Duration
+	KillLeaks, FailOnLeak bool
+	// AllowLeaks matches the command lines of processes that may stay, with their children.
+	AllowLeaks []*regexp.Regexp
+
+	// OwnProcess gives Run the whole process, as the capture program does. It
+	// then adopts orphans and reaps every child, handles signals, uses the
+	// terminal, and closes the descriptors that it inherited once the command
+	// has them. Only one such Run may be in progress.
+	OwnProcess bool
+
+	// Started is called once the command runs.
+	Started func(root process.Identity)
+	// Notify is given each [record.Stall], [record.Kill] and [record.Leak] as it is stored.
+	Notify func(record.Record)
+	// Warn is told of trouble that does not end the run. The three are called one at a time.
+	Warn func(error)
+}
+
+// complete checks o and fills in its defaults.
+func (o *Options) complete() error {
+	if len(o.Argv) == 0 {
+		return errors.New("no command to run")
+	}
+	if o.File == "" {
+		return errors.New("no file to write")
+	}
+	if o.Timeout < 0 || o.IdleTimeout < 0 || o.Grace < 0 || o.MaxProcesses < 0 || o.MaxSamples < 0 || o.MaxOutput < 0 {
+		return errors.New("a limit or a duration is negative")
+	}
+	if o.Interval = cmp.Or(o.Interval, DefaultInterval); o.Interval < shortestInterval {
+		return fmt.Errorf("the interval %v is shorter than %v", o.Interval, shortestInterval)
+	}
+	if o.RunID == "" {
+		o.RunID = NewRunID()
+	} else if id, err := hex.DecodeString(o.RunID); err != nil || len(id) != runIDBytes {
+		return fmt.Errorf("the run id %q is not %d hexadecimal digits", o.RunID, 2*runIDBytes)
+	}
+	if o.Dir != "" {
+		if _, err := os.Stat(o.Dir + string(os.PathSeparator) + "."); err != nil {
+			return fmt.Errorf("the working directory: %w", err)
+		}
+	}
+	if o.Env == nil {
+		o.Env = os.Environ()
+	}
+	o.MaxProcesses, o.MaxSamples = cmp.Or(o.MaxProcesses, DefaultMaxProcesses), cmp.Or(o.MaxSamples, DefaultMaxSamples)
+	o.MaxOutput, o.Grace = cmp.Or(o.MaxOutput, DefaultMaxOutput), cmp.Or(o.Grace, DefaultGrace)
+	o.Source = cmp.Or(o.Source, "auto")
+	return nil
+}
+
+const runIDBytes = 16
+
+// NewRunID returns a random value for [Options.RunID].
+func NewRunID() string {
+	var id [runIDBytes]byte
+	_, _ = rand.Read(id[:]) // It cannot fail.
+	return hex.EncodeToString(id[:])
+}
+
+func (o *Options) settings() record.Settings {
+	settings := record.Settings{
+		IntervalMS: record.Milliseconds(o.Interval), MaxProcesses: o.MaxProcesses, MaxSamples: o.MaxSamples, MaxOutputBytes: o.MaxOutput,
+		Source: o.Source, Trace: "off", Redacted: !o.NoRedact, NoArgs: o.NoArgs, NoOutput: o.NoOutput,
+		TimeoutMS: record.Milliseconds(o.Timeout), IdleTimeoutMS: record.Milliseconds(o.IdleTimeout), GraceMS: record.Milliseconds(o.Grace),
+		KillLeaks: o.KillLeaks, FailOnLeak: o.FailOnLeak,
+	}
+	for _, pattern := range o.AllowLeaks {
+		settings.AllowLeaks = append(settings.AllowLeaks, pattern.String())
+	}
+	return settings
+}
