@@ -45,6 +45,7 @@ file, which tells afterwards why it was slow, hung, ran out of memory or leaked.
 	// Commands are listed in the order in which people need them.
 	cobra.EnableCommandSorting = false
 	// Recording.
+	root.AddCommand(runCommand())
 	// Reading.
 	root.AddCommand(showCommand())
 	// Exporting.

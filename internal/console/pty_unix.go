@@ -165,8 +165,15 @@ func (c *Console) Foreground() int {
 // Typing says that the user's keys go to the command, and not to the terminal's own signals.
 func (c *Console) Typing() bool { return c.keyboard != nil && c.keyboard.isRaw() }
 
-// InterruptTyped says that the user has typed the interrupt key to the command.
-func (c *Console) InterruptTyped() bool { return c.keyboard != nil && c.keyboard.interrupted.Load() }
+// InterruptTyped says that the user has typed the interrupt key to the command,
+// on a terminal that would otherwise have signalled this process's group.
+func (c *Console) InterruptTyped() bool {
+	if c.keyboard == nil || !c.keyboard.interrupted.Load() {
+		return false
+	}
+	group, err := foregroundOf(c.user)
+	return err == nil && group == ownGroup()
+}
 
 // Pause gives the user's terminal its own modes back, until resume is called.
 func (c *Console) Pause() (resume func()) {

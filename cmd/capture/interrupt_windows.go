@@ -1,0 +1,4 @@
+package main
+
+// dieOfInterrupt does nothing: Windows has only exit codes.
+func dieOfInterrupt(bool) {}

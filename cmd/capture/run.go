@@ -1,0 +1,96 @@
+package main
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/capture/capture/capture"
+	"github.com/capture/capture/internal/runs"
+	"github.com/capture/capture/internal/view/report"
+	"github.com/capture/capture/internal/words"
+	"github.com/capture/capture/record"
+)
+
+func runCommand() *cobra.Command {
+	var flags runFlags
+	command := &cobra.Command{
+		Use:   "run [flags] -- COMMAND [ARG...]",
+		Short: "Run a command and record it",
+		Long: `Run a command under a pty, and record its output, process tree and resource use.
+
+The exit status is the command's own, or 128+N if signal N ended it, except for:
+  123  it succeeded, but leaked a process under --fail-on-leak
+  124  --timeout or --idle-timeout stopped it
+  125  the recorder failed before the command started
+  126  the command could not be executed
+  127  the command was not found`,
+		Example: `  capture run -- make -j8
+  capture run -o test.ndjson.zst --idle-timeout 10m --kill-leaks -- go test ./...
+  capture run -- sh -c 'npm ci && npm test'`,
+		DisableFlagsInUseLine: true,
+		RunE: func(command *cobra.Command, argv []string) error {
+			options, err := flags.options(argv)
+			if err != nil {
+				return exitError{capture.StatusRecorderError, err}
+			}
+			return runAndReport(command.Context(), options, &flags)
+		},
+	}
+	// What follows the command's name is the command's, with or without "--".
+	command.Flags().SetInterspersed(false)
+	command.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return exitError{capture.StatusRecorderError, err} })
+	flags.register(command)
+	return command
+}
+
+func runAndReport(ctx context.Context, options capture.Options, flags *runFlags) error {
+	options.RunID = capture.NewRunID()
+	if options.File == "" {
+		options.File = defaultFile(options.RunID)
+	}
+	options.Stdin, options.Stdout, options.Stderr, options.OwnProcess = os.Stdin, os.Stdout, os.Stderr, true
+	options.Warn = func(problem error) { warn(words.Safe(problem.Error())) }
+	options.Notify = printFinding
+
+	result, err := capture.Run(ctx, options)
+	if err != nil {
+		return exitError{result.End.ExitStatus, err}
+	}
+	if !flags.quiet {
+		file := options.File
+		if result.FileError != nil {
+			file = ""
+		}
+		report.Closing(os.Stderr, &result.End, &result.Coverage, file)
+	}
+	if result.Interrupted {
+		dieOfInterrupt(result.InterruptTyped)
+	}
+	return exitError{status: result.End.ExitStatus}
+}
+
+func defaultFile(runID string) string {
+	name := "capture-" + time.Now().UTC().Format("20060102T150405Z") + "-" + runs.ShortID(runID) + ".ndjson.zst"
+	return filepath.Join(os.Getenv("CAPTURE_DIR"), name)
+}
+
+// printFinding puts trouble in the job's own log. These are warnings, so -q keeps them.
+func printFinding(finding record.Record) {
+	switch finding := finding.(type) {
+	case *record.Stall:
+		report.Stall(os.Stderr, finding)
+	case *record.Kill:
+		// Programs often kill their own children; "capture show" tells of those.
+		if finding.ID == 1 || finding.OOMKills != nil && *finding.OOMKills > 0 {
+			report.Kill(os.Stderr, finding)
+		}
+	case *record.Leak:
+		if finding.Fate != record.FateAllowed {
+			report.Leak(os.Stderr, finding)
+		}
+	}
+}
