@@ -64,8 +64,8 @@ type vigil struct {
 	seen  int
 }
 
-func (b *bench) vigil(children int, wrapper []string, flags ...string) vigil {
-	d := b.dormitory(children, append(wrapper, b.recorder("idle", flags...)...)...)
+func (b *bench) vigil(children int, wrapper ...string) vigil {
+	d := b.dormitory(children, append(wrapper, b.recorder("idle")...)...)
 	v := vigil{share: b.share(d.job), cost: d.close()}
 	measured := map[int]bool{}
 	v.Coverage = b.scan("idle", func(r record.Record) {
@@ -82,22 +82,22 @@ func (b *bench) idle() {
 	library := b.libraryShare(tree.shell)
 	tree.close()
 
-	hundred := b.vigil(100, nil)
+	hundred := b.vigil(100)
 	b.table.judge("100 idle processes: own CPU", "at most 0.1× a walk with prometheus/procfs", hundred.share <= library/10,
 		"%.3f× (%.2f%% of a core against %.1f%%)", hundred.share/library, hundred.share, library)
 	b.table.judge("100 idle processes: share of a core", "under 1%", hundred.share < 1, "%.2f%%", hundred.share)
 
 	strangers := b.dormitory(2000)
-	crowded := b.vigil(100, nil)
+	crowded := b.vigil(100)
 	strangers.close()
 	b.table.judge("The same among 2,000 unrelated processes", "unchanged (at most 1.25×)", crowded.share <= 1.25*hundred.share,
 		"%.2f× (%.2f%% of a core)", crowded.share/hundred.share, crowded.share)
 
-	thousand := b.vigil(1000, nil)
+	thousand := b.vigil(1000)
 	b.table.judge("1,000 idle processes: own CPU", "at most 10× that of 100", thousand.share <= 10*hundred.share,
 		"%.1f× (%.2f%% of a core)", thousand.share/hundred.share, thousand.share)
 	b.table.judge("1,000 idle processes: passes skipped", "none", thousand.PassesSkipped == 0, "%d of %d", thousand.PassesSkipped, thousand.Passes)
-	cramped := b.vigil(1000, []string{"sh", "-c", `ulimit -n 64; exec "$@"`, "sh"})
+	cramped := b.vigil(1000, "sh", "-c", `ulimit -n 64; exec "$@"`, "sh")
 	b.table.judge("The same under `ulimit -n 64`", "all sampled, no failure", cramped.seen == 1001 && cramped.SamplingFailures == 0,
 		"%d of 1001 sampled, %d failures, %.2f%% of a core", cramped.seen, cramped.SamplingFailures, cramped.share)
 	b.table.judge("Idle processes: peak RSS", "under 25 MB", max(hundred.peakRSS, thousand.peakRSS) < recorderMemory,
