@@ -56,6 +56,7 @@ file, which tells afterwards why it was slow, hung, ran out of memory or leaked.
 	root.AddCommand(lsCommand(), logsCommand(), waitCommand(), stopCommand(), reapCommand())
 	// The host.
 	root.AddCommand(probeCommand())
+	root.AddCommand(manCommand())
 	return root
 }
 
