@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"strconv"
+	"unicode/utf8"
 )
 
 // typeOf finds a line's "type", without parsing it where the type comes first.
@@ -27,6 +29,9 @@ func typeOf(line []byte) (Type, error) {
 
 func decodeInto(r Record, line []byte) error {
 	if output, ok := r.(*Output); ok {
+		if decodeOwnOutput(output, line) {
+			return nil
+		}
 		return decodeOutput(output, line)
 	}
 	if err := json.Unmarshal(line, r); err != nil {
@@ -55,4 +60,67 @@ func decodeOutput(o *Output, line []byte) error {
 		o.Data = []byte(stored.Text)
 	}
 	return nil
+}
+
+// decodeOwnOutput undoes appendOutput several times faster than encoding/json. It
+// leaves o alone and returns false for any other spelling, such as that of jq.
+func decodeOwnOutput(o *Output, line []byte) bool {
+	rest, isOwn := bytes.CutPrefix(line, []byte(`{"type":"output","at_ms":`))
+	number, rest, _ := bytes.Cut(rest, []byte(`,"stream":"`))
+	stream, rest, _ := bytes.Cut(rest, []byte(`","text":"`))
+	text, closed := bytes.CutSuffix(rest, []byte(`"}`))
+	known := Stream(stream) == Stdout || Stream(stream) == Stderr
+	if !isOwn || !closed || !known || !json.Valid(number) || !utf8.Valid(text) {
+		return false
+	}
+	atMS, err := strconv.ParseFloat(string(number), 64)
+	data, ok := unescape(text)
+	if err != nil || !ok {
+		return false
+	}
+	*o = Output{Stamp{atMS}, Stream(stream), data}
+	return true
+}
+
+// unescape knows only the escapes of appendString.
+func unescape(text []byte) ([]byte, bool) {
+	data, size := make([]byte, len(text)), 0
+	for i := 0; i < len(text); i++ {
+		c := text[i]
+		if c < ' ' || c == '"' {
+			return nil, false
+		}
+		if c == '\\' {
+			var length int
+			if c, length = escaped(text[i+1:]); length == 0 {
+				return nil, false
+			}
+			i += length
+		}
+		data[size] = c
+		size++
+	}
+	return data[:size], true
+}
+
+// escaped reads what follows a backslash. Its length is 0 if it is not understood.
+func escaped(text []byte) (c byte, length int) {
+	if len(text) == 0 {
+		return 0, 0
+	}
+	switch text[0] {
+	case 'n':
+		return '\n', 1
+	case 'r':
+		return '\r', 1
+	case 't':
+		return '\t', 1
+	case '"', '\\':
+		return text[0], 1
+	case 'u':
+		if code, err := strconv.ParseUint(string(text[1:min(5, len(text))]), 16, 7); err == nil && len(text) >= 5 {
+			return byte(code), 5
+		}
+	}
+	return 0, 0
 }
