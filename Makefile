@@ -1,9 +1,20 @@
 GO ?= go
+PREFIX ?= /usr/local
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 
-.PHONY: build test lint bench clean
+.PHONY: build install dist prove-install test lint bench clean
 
 build:
-	CGO_ENABLED=0 $(GO) build -trimpath -o bin/ ./cmd/capture
+	CGO_ENABLED=0 $(GO) build -trimpath -ldflags "-X $$($(GO) list -m)/internal/version.stamped=$(VERSION)" -o bin/ ./cmd/capture
+
+install: build
+	packaging/install.sh bin/capture '$(DESTDIR)$(PREFIX)'
+
+dist:
+	packaging/dist.sh '$(VERSION)' dist $(PLATFORMS)
+
+prove-install:
+	packaging/prove.sh
 
 test:
 	$(GO) test ./...
