@@ -48,7 +48,7 @@ record() {
 		echo "capture: the action's input \"run\" is empty" >&2
 		return 125
 	fi
-	while IFS=$' \t\r' read -r flag; do
+	while read -r flag; do
 		case $flag in
 		"" | "#"*) ;;
 		# Any other word would be taken for the start of the command.
@@ -58,7 +58,7 @@ record() {
 			;;
 		*) command+=("$flag") ;;
 		esac
-	done <<<"$ACTION_FLAGS"
+	done <<<"${ACTION_FLAGS//$'\r'/}"
 	command+=(-- bash -e -o pipefail -c "$ACTION_SCRIPT")
 	unset ACTION_PROGRAM ACTION_FILE ACTION_SCRIPT ACTION_TIMEOUT ACTION_IDLE_TIMEOUT ACTION_FLAGS
 	exec "${command[@]}"
