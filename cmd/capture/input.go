@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"strings"
 	"time"
 
@@ -69,6 +70,8 @@ func loadCapture(args []string, observe func(*timeline.Timeline, record.Record) 
 	defer file.Close()
 	input := withProgress(file)
 	defer input.Close()
+	// Most of the heap is the timeline, which only grows: by default it would take twice its size.
+	debug.SetGCPercent(50)
 	t, err := timeline.Read(input, observe)
 	if err != nil {
 		return nil, "", fmt.Errorf("%s: %w", words.Safe(file.Name()), err)
