@@ -232,6 +232,15 @@ func TestOneCoreIsNeverCalledSerial(t *testing.T) {
 	check(t, throttling(capture).Title, "Throttled for 1.50 s by the CPU quota")
 }
 
+func TestABusyHostIsNotASerialBuild(t *testing.T) {
+	capture := timelinetest.Run(run{
+		{Command: "make", EndMS: 3000},
+		{Parent: 1, Command: "cc a", EndMS: 3000, Cores: 0.4, Starved: true},
+		{Parent: 1, Command: "cc b", EndMS: 3000, Cores: 0.4, Starved: true},
+	})
+	check(t, parallelism(capture, nil).Title, "Parallelism: 0.8 of 4 cores on average; starved 100%")
+}
+
 func TestChildrenTooBriefToSee(t *testing.T) {
 	capture := sampled(run{{Command: "make", EndMS: 5000}})
 	capture.Add(&record.Usage{ID: 1, ChildrenCPUMS: new(4100.0)})
@@ -247,7 +256,7 @@ Command: make -j4
 CPU 15.0 s, peak memory 204 MiB, 27 processes seen, leaks unknown
 Started 2023-11-14 22:13:20 UTC on host (linux/amd64)`)
 	check(t, told(cut, KindCoverage), "Coverage: unknown, since the file stops before its report")
-	check(t, strings.Join(Of(cut)[1].Table.Rows[1].Cells, "|"), "127|0%|1.0 MiB|1.00 s|  sleep 1.5|running")
+	check(t, strings.Join(Of(cut)[1].Table.Rows[1].Cells, "|"), "127|0%|1.0 MiB|1.00 s|  sleep 1.5|sleeping")
 	check(t, longSteps(cut), "sh configure, cc1 a.c, cc1 e.c, cc1 i.c, sleep 1.5")
 }
 

@@ -16,11 +16,14 @@ const (
 	idle     pace = "idle"
 	serial   pace = "serial"
 	parallel pace = "parallel"
-	busy     pace = "busy" // not idle, where there is only one core to use
+	busy     pace = "busy"    // not idle, where there is only one core to use
+	starved  pace = "starved" // ready to run, and not given the CPU
 )
 
-func paceOf(used, available float64) pace {
-	switch {
+func paceOf(used, runnable, available float64) pace {
+	switch wanted := min(runnable, cmp.Or(available, runnable)); {
+	case wanted >= 0.75 && used < 0.6*wanted:
+		return starved
 	case used < 0.15*min(cmp.Or(available, 1), 1):
 		return idle
 	case available > 0 && available < 1.5:
@@ -48,9 +51,10 @@ func parallelism(t *timeline.Timeline, path []Step) Finding {
 	var stretches []stretch
 	var cpu, most float64
 	byPace := map[string]float64{}
-	for _, slice := range load {
+	runnable := t.Runnable(0, wall, len(load))
+	for i, slice := range load {
 		used, ms := orZero(slice.Cores), slice.EndMS-slice.StartMS
-		pace := paceOf(used, available)
+		pace := paceOf(used, runnable[i], available)
 		if len(stretches) == 0 || stretches[len(stretches)-1].pace != pace {
 			stretches = append(stretches, stretch{pace: pace, startMS: slice.StartMS})
 		}
@@ -71,6 +75,9 @@ func parallelism(t *timeline.Timeline, path []Step) Finding {
 	if len(stretches) == 1 && stretches[0].pace == idle {
 		return f
 	}
+	if byPace[string(starved)] >= wall/10 {
+		f.fact("While starved, processes were ready to run and waited for a CPU: the host was busy with other work, or a quota held them back.")
+	}
 	f.fact("CPU from start to end, 0 to %s:", words.Cores(top))
 	for _, slice := range load {
 		f.Chart = append(f.Chart, min(orZero(slice.Cores)/top, 1))
@@ -79,9 +86,9 @@ func parallelism(t *timeline.Timeline, path []Step) Finding {
 	return f
 }
 
-// slowStretches lists the longest serial and idle stretches, and what the run was waiting for in each.
+// slowStretches lists the longest stretches that left cores unused, and what the run was waiting for in each.
 func slowStretches(stretches []stretch, path []Step, minMS float64) Table {
-	stretches = slices.DeleteFunc(stretches, func(s stretch) bool { return s.pace != idle && s.pace != serial || s.ms() < minMS })
+	stretches = slices.DeleteFunc(stretches, func(s stretch) bool { return s.pace == parallel || s.pace == busy || s.ms() < minMS })
 	slices.SortStableFunc(stretches, func(a, b stretch) int { return cmp.Compare(b.ms(), a.ms()) })
 	stretches = stretches[:min(len(stretches), 4)]
 	slices.SortFunc(stretches, func(a, b stretch) int { return cmp.Compare(a.startMS, b.startMS) })

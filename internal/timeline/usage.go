@@ -40,6 +40,29 @@ func (t *Timeline) CoresAt(p *Process, ms float64) *float64 {
 	return new(max(0, *now.CPUMS-orZero(p.ReadingAt(from).CPUMS)) / (ms - from))
 }
 
+// Runnable gives, for each of n equal slices of time, the mean number of processes
+// that were on a CPU or waiting for one. It is a lower bound: only main threads
+// count, and only those that the sampler saw.
+func (t *Timeline) Runnable(fromMS, toMS float64, n int) []float64 {
+	runnable := make([]float64, n)
+	place := func(ms float64) float64 { return max(0, min((ms-fromMS)/(toMS-fromMS), 1)) * float64(n) }
+	for _, p := range t.Processes {
+		for i, reading := range p.History {
+			if reading.State != process.Running {
+				continue
+			}
+			until := t.EndOf(p)
+			if i+1 < len(p.History) {
+				until = min(until, p.History[i+1].AtMS)
+			}
+			for from, to := place(reading.AtMS), place(until); from < to; from = math.Floor(from) + 1 {
+				runnable[int(from)] += min(to, math.Floor(from)+1) - from
+			}
+		}
+	}
+	return runnable
+}
+
 func (t *Timeline) addUsage(u *record.Usage) {
 	p := t.byID[u.ID]
 	if p == nil {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/capture/capture/internal/timeline"
+	"github.com/capture/capture/process"
 	"github.com/capture/capture/record"
 )
 
@@ -17,10 +18,12 @@ type Process struct {
 	Command        string
 	StartMS, EndMS float64
 	// Cores and MiB are what it uses for as long as it lives.
-	Cores  float64
-	MiB    uint64
-	Exit   int
-	Signal string
+	Cores float64
+	MiB   uint64
+	// Starved keeps it ready to run, however little CPU it gets.
+	Starved bool
+	Exit    int
+	Signal  string
 }
 
 // Run folds the [Records] of processes, and then more.
@@ -52,7 +55,7 @@ func Records(processes []Process) []record.Record {
 			cpu := p.Cores * max(0, min(at, p.EndMS)-p.StartMS)
 			*totals.CPUMS += cpu
 			if p.StartMS <= at && at < p.EndMS {
-				records = append(records, &record.Usage{Stamp: totals.Stamp, ID: i + 1, CPUMS: &cpu, RSSBytes: new(p.MiB << 20), State: "running"})
+				records = append(records, &record.Usage{Stamp: totals.Stamp, ID: i + 1, CPUMS: &cpu, RSSBytes: new(p.MiB << 20), State: p.state()})
 				*totals.MemoryBytes += p.MiB << 20
 				totals.ProcessCount++
 			}
@@ -75,6 +78,13 @@ func Records(processes []Process) []record.Record {
 	}
 	coverage := &record.Coverage{Stamp: stamp, Coverage: record.Traced, Tracer: "perf", Source: "procfs", RootCheck: record.RootByToken, Passes: int(last/50) + 1}
 	return slices.Concat([]record.Record{header}, records, []record.Record{coverage, end})
+}
+
+func (p Process) state() process.State {
+	if p.Starved || p.Cores >= 0.5 {
+		return process.Running
+	}
+	return process.Sleeping
 }
 
 func (p Process) sample(id int) *record.Sample {

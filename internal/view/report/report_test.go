@@ -4,6 +4,7 @@ import (
 	"io"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -105,7 +106,7 @@ func TestProcessTextStaysText(t *testing.T) {
 		Closing(w, &record.End{Signal: text, Detail: text, LeakCheck: record.LeaksUnknown}, &record.Coverage{SamplingFailures: 1, FirstSamplingFailure: new(text)}, text)
 	})
 	for line := range strings.Lines(log) {
-		if !strings.HasPrefix(line, "capture: ") || strings.ContainsAny(line, "\x1b\r\a\x9b") || strings.Contains(line, "##") {
+		if !strings.HasPrefix(line, "capture: ") || strings.ContainsAny(line, "\x1b\r\a") || !utf8.ValidString(line) || strings.Contains(line, "##") {
 			t.Errorf("unsafe line %q", line)
 		}
 	}
