@@ -57,6 +57,11 @@ func runAndReport(ctx context.Context, options capture.Options, flags *runFlags)
 	options.Notify = printFinding
 
 	result, err := capture.Run(ctx, options)
+	if flags.summary != "" && (err == nil || result.End.ExitStatus != capture.StatusRecorderError) {
+		if err := appendSummary(flags.summary, options.File); err != nil {
+			warn(words.Safe("no summary was written to " + flags.summary + ": " + err.Error()))
+		}
+	}
 	if err != nil {
 		return exitError{result.End.ExitStatus, err}
 	}

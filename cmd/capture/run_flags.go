@@ -16,6 +16,7 @@ import (
 // runFlags are the flags of run. Those that need no parsing go straight into given.
 type runFlags struct {
 	given                      capture.Options
+	summary                    string
 	quiet                      bool
 	maxOutput                  string
 	labels, redact, allowLeaks []string
@@ -26,6 +27,7 @@ func (f *runFlags) register(command *cobra.Command) {
 	flags.SortFlags = false
 	flags.StringVarP(&o.File, "output", "o", "", "write the capture to `FILE` (default capture-TIME-ID.ndjson.zst in $CAPTURE_DIR or here)")
 	flags.BoolVarP(&f.quiet, "quiet", "q", false, "print only warnings")
+	flags.StringVar(&f.summary, "summary", "", "append a Markdown summary to `FILE`, such as $GITHUB_STEP_SUMMARY")
 	flags.StringArrayVar(&f.labels, "label", nil, "store `KEY=VALUE` in the capture (repeatable)")
 
 	flags.DurationVar(&o.Timeout, "timeout", 0, "report on the tree and stop it after this long, such as 30m")
