@@ -112,6 +112,9 @@ func (r *run) complete(result Result) Result {
 	}
 	// In another program, the process's CPU is not the recorder's.
 	if cpu, err := launch.OwnCPU(); err == nil && r.options.OwnProcess {
+		if helped, ok := r.source.(interface{ HelperCPU() time.Duration }); ok {
+			cpu += helped.HelperCPU()
+		}
 		report.RecorderCPUMS = new(record.Milliseconds(cpu))
 	}
 	report.Stamp, result.End.Stamp = r.now(), r.now()

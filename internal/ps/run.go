@@ -9,18 +9,28 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 )
 
 var errNoAnswer = errors.New("no answer")
 
-// A runner runs ps under a time limit.
-type runner struct {
-	limit time.Duration
+// turn lets the whole process run one ps at a time, so that none lists another.
+var turn struct {
+	sync.Mutex
 	// overdue is a ps that was killed for being late. One that is blocked in the
 	// kernel may not die, and no other is started until it has.
 	overdue <-chan error
+}
+
+// spent is the CPU time, in nanoseconds, of every ps that has ended.
+var spent atomic.Int64
+
+// A runner runs ps under a time limit.
+type runner struct {
+	limit time.Duration
 }
 
 // list returns a table that holds the caller, and not ps itself.
@@ -42,10 +52,12 @@ func (r *runner) list(d dialect) (table, error) {
 }
 
 func (r *runner) run(arguments []string) (output string, pid int, err error) {
-	if r.overdue != nil {
+	turn.Lock()
+	defer turn.Unlock()
+	if turn.overdue != nil {
 		select {
-		case <-r.overdue:
-			r.overdue = nil
+		case <-turn.overdue:
+			turn.overdue = nil
 		default:
 			return "", 0, fmt.Errorf("%w to an earlier call yet", errNoAnswer)
 		}
@@ -64,8 +76,11 @@ func (r *runner) run(arguments []string) (output string, pid int, err error) {
 	go func() { done <- cmd.Wait() }()
 	if !r.await(done, &err) {
 		_ = cmd.Process.Kill()
-		r.overdue = done
+		turn.overdue = done
 		return "", 0, fmt.Errorf("%w within %v", errNoAnswer, r.limit)
+	}
+	if ended := cmd.ProcessState; ended != nil {
+		spent.Add(int64(ended.UserTime() + ended.SystemTime()))
 	}
 	// A subreaper in this process may collect the status first. The listing then speaks for itself.
 	if err != nil && !errors.Is(err, syscall.ECHILD) {

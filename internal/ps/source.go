@@ -2,7 +2,7 @@
 
 // Package ps reads processes with the ps program, which every Unix has. What ps
 // cannot print exactly, such as where an argument ends, comes from the kernel
-// through one small file for each system.
+// through the small kernel_ and start_ files of each system.
 package ps
 
 import (
@@ -21,7 +21,7 @@ import (
 )
 
 // Limits says in words what this source cannot give.
-const Limits = "ps gives no I/O or executable paths, and only coarse CPU times"
+const Limits = "ps gives no I/O or executable paths"
 
 const listLimit = 5 * time.Second
 
@@ -53,6 +53,9 @@ func New() *Source {
 
 // Name is "ps".
 func (*Source) Name() string { return "ps" }
+
+// HelperCPU is the CPU time of every ps that this process has run.
+func (*Source) HelperCPU() time.Duration { return time.Duration(spent.Load()) }
 
 // Refresh runs ps.
 func (s *Source) Refresh() error {

@@ -11,12 +11,9 @@ import (
 	"github.com/capture/capture/process"
 )
 
-// refine adds start ticks, so that identities are exact and agree with those
-// from procfs, and what else busybox leaves out.
+// refine adds what the ps of Linux gives too coarsely or, for busybox, not at all.
+// Start ticks make identities exact, and the same as those from procfs.
 func refine(facts *process.Facts) error {
-	if portable && facts.Start.UnixMS != 0 {
-		return nil
-	}
 	var stat procfs.ProcStat
 	proc, err := procfs.NewProc(facts.PID)
 	if err == nil {
@@ -31,9 +28,10 @@ func refine(facts *process.Facts) error {
 	}
 	// These are newer than the listing, so the place in the tree is taken with them.
 	facts.ParentPID, facts.GroupID, facts.SessionID = stat.PPID, max(stat.PGRP, 0), max(stat.Session, 0)
-	facts.Start.Ticks, facts.Threads = stat.Starttime, stat.NumThreads
-	if facts.CPU == nil {
-		facts.CPU = new(time.Duration(stat.CPUTime() * float64(time.Second)))
+	facts.Threads = stat.NumThreads
+	facts.CPU = new(time.Duration(stat.CPUTime() * float64(time.Second)).Round(time.Millisecond))
+	if !portable || facts.Start.UnixMS == 0 {
+		facts.Start.Ticks = stat.Starttime
 	}
 	if facts.State == process.Zombie && stat.NumThreads > 1 {
 		facts.State = process.Sleeping

@@ -37,6 +37,7 @@ type Sampler struct {
 	root   rootCheck
 	memory memoryMeter
 	walk   walk
+	pace   pace
 	closed bool
 }
 
@@ -92,9 +93,11 @@ func (s *Sampler) Run(interval time.Duration, stop <-chan struct{}, after func()
 			return
 		case <-timer.C:
 		}
+		began := time.Now()
 		_ = s.Pass()
+		rest := s.restAfter(time.Since(began), interval)
 		after()
-		skipped := time.Since(due) / interval
+		skipped := (time.Since(due) + rest) / interval
 		if skipped > 0 {
 			s.options.Coverage.Note(func(report *record.Coverage) { report.PassesSkipped += int(skipped) })
 		}

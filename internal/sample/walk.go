@@ -21,6 +21,8 @@ type walk struct {
 	expanded  int
 	gone      []tree.Member
 	truncated bool
+	// looks counts how often each process outside the tree has been examined.
+	looks map[int]int
 	// hole is the first failure that may have hidden a process.
 	hole error
 }
@@ -96,10 +98,13 @@ func (w *walk) takeAdopted() {
 	})
 }
 
-// takeStrays finds orphans by their session or group and, with byToken, by their environment.
-func (w *walk) takeStrays(byToken bool) {
+// takeStrays finds orphans by their session, group or token. What was a stranger
+// stays one, so only a search examines those that earlier passes have ruled out.
+func (w *walk) takeStrays(search bool) {
 	pids, err := w.Source.PIDs()
 	w.fail(err)
+	earlier := w.looks
+	w.looks = make(map[int]int, len(pids))
 	// While anything is left in the root's session, its pid cannot be reused.
 	holder, err := w.Source.Facts(w.RootPID)
 	pidIsOurs := errors.Is(err, process.ErrGone) || err == nil && !holder.Start.Differs(w.rootStart)
@@ -107,12 +112,15 @@ func (w *walk) takeStrays(byToken bool) {
 		if w.taken[pid] || pid == w.self {
 			continue
 		}
+		if w.looks[pid] = earlier[pid] + 1; earlier[pid] >= tokenTries && !search {
+			continue
+		}
 		facts, err := w.Source.Facts(pid)
 		if err != nil || facts.State == process.Zombie || facts.ParentPID == w.self {
 			continue
 		}
 		inSession := pidIsOurs && (facts.SessionID == w.RootPID || facts.GroupID == w.RootPID)
-		if (inSession || byToken && w.carriesToken(facts)) && !w.full() {
+		if (inSession || w.carriesToken(facts)) && !w.full() {
 			w.take(facts)
 			w.expand()
 		}
