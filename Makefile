@@ -2,7 +2,7 @@ GO ?= go
 PREFIX ?= /usr/local
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 
-.PHONY: build install dist prove-install test lint bench clean
+.PHONY: build install dist prove-install test lint soak bench clean
 
 build:
 	CGO_ENABLED=0 $(GO) build -trimpath -ldflags "-X $$($(GO) list -m)/internal/version.stamped=$(VERSION)" -o bin/ ./cmd/capture
@@ -23,6 +23,10 @@ lint:
 	$(GO) vet ./...
 	golangci-lint run ./...
 	shellcheck .ci/run $$(git ls-files '*.sh')
+
+soak:
+	$(GO) test -tags soak -run Soak -count 1 -timeout 20m -v ./e2e
+	GOFLAGS=-race GORACE='halt_on_error=1 atexit_sleep_ms=0' $(GO) test -count 1 -timeout 40m ./...
 
 bench:
 	$(GO) run ./bench

@@ -48,15 +48,25 @@ The exit status is the command's own, or 128+N if signal N ended it, except for:
 }
 
 func runAndReport(ctx context.Context, options capture.Options, flags *runFlags) error {
-	options.RunID = capture.NewRunID()
+	id, detached := runs.DetachedID()
+	if options.RunID = id; !detached {
+		options.RunID = capture.NewRunID()
+	}
+	if flags.detach && !detached {
+		return detach(options.RunID)
+	}
 	if options.File == "" {
 		options.File = defaultFile(options.RunID)
 	}
 	options.Stdin, options.Stdout, options.Stderr, options.OwnProcess = os.Stdin, os.Stdout, os.Stderr, true
+	if detached {
+		// Its own stderr is a log of the recorder's words. The command's output goes only to the capture.
+		options.Stderr = os.Stdout
+	}
 	options.Warn = func(problem error) { warn(words.Safe(problem.Error())) }
 	options.Notify = printFinding
 
-	result, err := capture.Run(ctx, options)
+	result, err := runInLedger(ctx, options, detached)
 	if flags.summary != "" && (err == nil || result.End.ExitStatus != capture.StatusRecorderError) {
 		if err := appendSummary(flags.summary, options.File); err != nil {
 			warn(words.Safe("no summary was written to " + flags.summary + ": " + err.Error()))

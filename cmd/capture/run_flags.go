@@ -11,13 +11,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/capture/capture/capture"
+	"github.com/capture/capture/internal/runs"
 )
 
 // runFlags are the flags of run. Those that need no parsing go straight into given.
 type runFlags struct {
 	given                      capture.Options
 	summary                    string
-	quiet                      bool
+	quiet, detach              bool
 	maxOutput                  string
 	labels, redact, allowLeaks []string
 }
@@ -29,6 +30,8 @@ func (f *runFlags) register(command *cobra.Command) {
 	flags.BoolVarP(&f.quiet, "quiet", "q", false, "print only warnings")
 	flags.StringVar(&f.summary, "summary", "", "append a Markdown summary to `FILE`, such as $GITHUB_STEP_SUMMARY")
 	flags.StringArrayVar(&f.labels, "label", nil, "store `KEY=VALUE` in the capture (repeatable)")
+	flags.BoolVar(&f.detach, "detach", false, "run in the background, and print the run's id once the command has started")
+	flags.StringVar(&o.Name, "name", "", "let logs, watch, wait and stop find the run by `NAME`")
 
 	flags.DurationVar(&o.Timeout, "timeout", 0, "report on the tree and stop it after this long, such as 30m")
 	flags.DurationVar(&o.IdleTimeout, "idle-timeout", 0, "do the same after this long without output")
@@ -68,6 +71,11 @@ func (f *runFlags) options(argv []string) (capture.Options, error) {
 		return o, errors.New("--interval must be above zero")
 	case o.Timeout < 0 || o.IdleTimeout < 0 || o.Grace < 0:
 		return o, errors.New("--timeout, --idle-timeout and --grace cannot be negative")
+	}
+	if o.Name != "" {
+		if err := runs.CheckName(o.Name); err != nil {
+			return o, fmt.Errorf("--name: %w", err)
+		}
 	}
 	// To the library a zero grace means the default.
 	o.MaxOutput, o.Grace = int64(maxOutput), max(o.Grace, 1)
