@@ -132,11 +132,12 @@ func TestDetachedRunFromStartToEnd(t *testing.T) {
 	id := s.detach("--name", "job", "-o", "c", "--", "sh", "-c", script)
 	run := s.onlyRun()
 	equal(t, "the pid and token", s.await("who"), strconv.Itoa(run.PID)+" "+id)
-	equal(t, "the listing", strings.Join(append(run.Command, run.ID, run.Name, run.State, run.File), "|"), "sh|-c|"+script+"|"+id+"|job|running|"+s.path("c"))
+	equal(t, "the listing", [4]string{run.ID, run.Name, run.State, run.File}, [4]string{id, "job", "running", s.path("c")})
 	contains(t, s.capture("ls").stdout, id[:8], "job", "running")
 
 	follower := s.start(s.command("sh", "-c", "capture logs -f job >followed"))
 	equal(t, "followed so far", s.await("followed"), "one\xff")
+	equal(t, "the command", strings.Join(s.onlyRun().Command, "|"), "sh|-c|"+script)
 	equal(t, "logs of a live run", s.capture("logs", id[:6]), outcome{stdout: "one\xff\n"})
 	s.write("go", "")
 	waited := s.capture("wait", "job")

@@ -47,7 +47,7 @@ func attribute(processes []census.Process, dossiers []*dossier) *attribution {
 	ended := slices.DeleteFunc(dossiers, func(d *dossier) bool { return !d.Ended() })
 	for _, d := range live {
 		if p, there := a.byPID[d.Recorder.PID]; there && d.local && !p.Start.Differs(d.Recorder.Start()) {
-			a.claim(p, d, ByIdentity)
+			a.claimRecorder(p, d, ByIdentity)
 		}
 	}
 	a.claimByToken(processes, slices.Concat(live, ended))
@@ -62,6 +62,16 @@ func (a *attribution) claim(p census.Process, run *dossier, proof Proof) {
 	if a.suspects[p.PID] == nil && !run.predates(p) {
 		a.suspects[p.PID] = &suspect{Process: p, run: run, proof: proof}
 		a.unvisited = append(a.unvisited, a.suspects[p.PID])
+	}
+}
+
+// claimRecorder takes in the recorder's helpers, which like it have the token of any run around it.
+func (a *attribution) claimRecorder(p census.Process, run *dossier, proof Proof) {
+	a.claim(p, run, proof)
+	for _, child := range a.children[p.PID] {
+		if p.PID > 1 && child.Token == p.Token && a.suspects[child.PID] == nil && !run.predates(child) {
+			a.claimRecorder(child, run, ByDescent)
+		}
 	}
 }
 

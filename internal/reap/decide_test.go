@@ -78,8 +78,8 @@ func TestAttribution(t *testing.T) {
 		"a token of no known run":                 {[]census.Process{row(20, 1, 20, 200, "other")}, verdicts{20: "unattributed "}},
 		"a child older than its parent":           {[]census.Process{row(20, 1, 2, 300, "dead"), row(21, 20, 2, 200, "")}, verdicts{20: "run-lost token"}},
 		"a live run inside the dead one": {
-			[]census.Process{row(11, 1, 11, 101, "dead"), row(50, 11, 11, 500, "dead"), row(51, 50, 51, 501, "live"), row(52, 51, 51, 502, "")},
-			verdicts{11: "run-lost token", 50: "run-alive identity", 51: "run-alive token", 52: "run-alive descent"},
+			[]census.Process{row(11, 1, 11, 101, "dead"), row(50, 11, 11, 500, "dead"), row(51, 50, 51, 501, "live"), row(52, 51, 51, 502, ""), row(53, 50, 51, 501, "dead")},
+			verdicts{11: "run-lost token", 50: "run-alive identity", 51: "run-alive token", 52: "run-alive descent", 53: "run-alive descent"},
 		},
 		"an allowed daemon and its worker, but not the root that names it": {
 			[]census.Process{named(row(11, 1, 11, 101, "dead"), "daemon"), named(row(12, 11, 12, 200, "dead"), "daemon"), row(13, 12, 12, 201, "dead"), row(14, 11, 11, 200, "dead")},
