@@ -51,8 +51,10 @@ func waitFor(ctx context.Context, tracker *runs.Tracker, quiet bool) error {
 	if err != nil {
 		return err
 	}
-	if run.Detached && !quiet {
-		_, _ = os.Stderr.Write(tracker.LastWords())
+	if run.Detached {
+		if said := tracker.AwaitLastWords(); !quiet {
+			_, _ = os.Stderr.Write(said)
+		}
 	}
 	if !run.Ended() || run.End.ExitStatus == nil {
 		return errors.New(words.Safe(fmt.Sprintf("run %s is lost: %s. \"capture stop %[1]s\" ends what it left running", run.Label(), run.WhyLost())))

@@ -84,13 +84,13 @@ func (l *Ledger) awaitStart(id string, recorder *exec.Cmd) error {
 	}
 }
 
-// LastWords returns what a detached recorder has printed. One that has entered
-// its end is first given a moment to print its summary and exit.
-func (t *Tracker) LastWords() []byte {
+// AwaitLastWords returns what a detached recorder has printed. One that has entered
+// its end is first given time to write its summaries and exit.
+func (t *Tracker) AwaitLastWords() []byte {
 	run := t.Run()
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	deadline := time.Now().Add(2 * time.Second)
+	deadline := time.Now().Add(finishingTime)
 	for run.Ended() && t.ledger.Prober.Probe(run.Recorder)[0].Alive() && time.Now().Before(deadline) {
 		time.Sleep(5 * time.Millisecond)
 	}
