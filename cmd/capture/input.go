@@ -61,11 +61,11 @@ func newestCapture(dir string) (string, error) {
 	return filepath.Join(dir, newest.Name()), nil
 }
 
-// loadCapture reads the optional FILE argument with [timeline.Read], and also returns the file's name.
-func loadCapture(args []string, observe func(*timeline.Timeline, record.Record) error) (*timeline.Timeline, string, error) {
+// loadCapture reads the optional FILE argument with [timeline.Read].
+func loadCapture(args []string, observe func(*timeline.Timeline, record.Record) error) (*timeline.Timeline, error) {
 	file, err := openCapture(args)
 	if err != nil {
-		return nil, "", err
+		return nil, err
 	}
 	defer file.Close()
 	input := withProgress(file)
@@ -74,9 +74,9 @@ func loadCapture(args []string, observe func(*timeline.Timeline, record.Record) 
 	debug.SetGCPercent(50)
 	t, err := timeline.Read(input, observe)
 	if err != nil {
-		return nil, "", fmt.Errorf("%s: %w", words.Safe(file.Name()), err)
+		return nil, fmt.Errorf("%s: %w", words.Safe(file.Name()), err)
 	}
-	return t, file.Name(), nil
+	return t, nil
 }
 
 // withProgress shows on a terminal how far a slow read of file has come. Closing it erases that.

@@ -65,7 +65,7 @@ func replay(args []string, at string, options player.Options) (err error) {
 		return err
 	}
 	var tape player.Tape
-	t, _, err := loadCapture(args, func(_ *timeline.Timeline, r record.Record) error {
+	t, err := loadCapture(args, func(_ *timeline.Timeline, r record.Record) error {
 		tape.Add(r)
 		return nil
 	})

@@ -38,7 +38,7 @@ it, the newest capture in $CAPTURE_DIR or the working directory is read.`,
 			if cmd.Flags().Changed("at") {
 				return showMoment(args, at, asJSON, options)
 			}
-			t, _, err := loadCapture(args, nil)
+			t, err := loadCapture(args, nil)
 			switch {
 			case err != nil:
 				return err
@@ -60,7 +60,7 @@ func showMoment(args []string, at string, asJSON bool, options show.Options) err
 		return err
 	}
 	sofar := timeline.New(nil)
-	t, _, err := loadCapture(args, func(_ *timeline.Timeline, r record.Record) error {
+	t, err := loadCapture(args, func(_ *timeline.Timeline, r record.Record) error {
 		if r.Type() == record.TypeOutput && r.Time() <= ms {
 			sofar.Add(r)
 		}

@@ -13,11 +13,11 @@ const maxOfKind = 5
 
 // Of returns the findings of a run. The first is how it ended, and the last its coverage.
 func Of(t *timeline.Timeline) []Finding {
-	path := CriticalPath(t)
+	path, failed := CriticalPath(t), failure(t)
 	all := slices.Concat(
 		[]Finding{ending(t), incomplete(t)},
-		several(t.Kills, Kill, "kill"),
-		[]Finding{failure(t)},
+		kills(t, failed.ProcessID),
+		[]Finding{failed},
 		several(t.Stalls, Stall, "stall report"),
 		[]Finding{signals(t)},
 		several(worstFirst(t.Leaks), Leak, "leak"),

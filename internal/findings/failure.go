@@ -32,7 +32,7 @@ func failure(t *timeline.Timeline) Finding {
 			f.fact("Command: %s", words.Cut(command, 400))
 		}
 	}
-	if last := lastUnknown(t, p); last != nil {
+	if last := lastUnknown(t, p); last != nil && p.Signal == "" {
 		f.Guess = sentence("The failure may have begun lower down, where exit statuses were not seen. Last to end: %s", ancestry(last))
 	}
 	f.Table = otherFailures(t, p)

@@ -137,10 +137,23 @@ func brief(name, command string) string {
 	if first, _, _ := strings.Cut(command, " "); strings.HasPrefix(first, "/") {
 		command = command[strings.LastIndexByte(first, '/')+1:]
 	}
-	if command != "" && (len(command) <= maxWidth || strings.Contains(command, " -c '")) {
-		return words.Cut(words.Safe(command), maxWidth)
+	argv := strings.Fields(command)
+	if len(argv) > 3 && (argv[1] == "-c" || argv[1] == "-e") {
+		// The rest was most likely one argument: a script.
+		if label := words.Label(name, "", []string{argv[0], argv[1], strings.Join(argv[2:], " ")}); strings.HasSuffix(label, "'") {
+			return label
+		}
 	}
-	return words.Label(name, "", strings.Fields(command))
+	if command != "" && len(command) <= maxWidth {
+		return words.Safe(command)
+	}
+	return words.Label(name, "", argv)
+}
+
+// Verbatim splits a fact that is a heading and then nothing but commands, for a view that can set those as code.
+func Verbatim(fact string) (heading, commands string, ok bool) {
+	heading, commands, _ = strings.Cut(fact, ": ")
+	return heading, commands, commands != "" && (heading == "Command" || heading == "Chain" || heading == "Spawned by")
 }
 
 func withPID(label string, pid int) string { return fmt.Sprintf("%s (pid %d)", label, pid) }

@@ -260,6 +260,16 @@ Started 2023-11-14 22:13:20 UTC on host (linux/amd64)`)
 	check(t, longSteps(cut), "sh configure, cc1 a.c, cc1 e.c, cc1 i.c, sleep 1.5")
 }
 
+func TestOnlyAKillThatMattersIsAnError(t *testing.T) {
+	for oomKills, want := range map[uint64]Level{0: Info, 1: Error} {
+		capture := timelinetest.Run(run{{Command: "test", EndMS: 90}, {Parent: 1, Command: "helper", EndMS: 50, Signal: "SIGKILL"}},
+			&record.Kill{ID: 2, PID: 102, Command: "helper", OOMKills: &oomKills})
+		if f := Of(capture)[1]; f.Kind != KindKill || f.Level != want {
+			t.Errorf("with %d OOM kills: %s %q, want %s", oomKills, f.Level, f.Title, want)
+		}
+	}
+}
+
 func TestSignalsAreSummedUp(t *testing.T) {
 	signal := func(id int, name string, outcome record.SignalOutcome, detail string) record.Record {
 		return &record.Signal{Stamp: record.Stamp{AtMS: 50}, ID: id, PID: 7, Signal: name, Reason: record.ReasonIdleTimeout, Outcome: outcome, Detail: detail}

@@ -2,10 +2,40 @@ package findings
 
 import (
 	"fmt"
+	"slices"
 
+	"github.com/capture/capture/internal/timeline"
 	"github.com/capture/capture/internal/words"
 	"github.com/capture/capture/record"
 )
+
+// kills explains those that may have broken the run, and only lists the rest: programs often kill their own children.
+func kills(t *timeline.Timeline, failingID int) []Finding {
+	var grave []*record.Kill
+	rest := Finding{Kind: KindKill, Level: Info}
+	rest.Table.Columns = []Column{{"At", Figure}, {"PID", Figure}, {"Process", Name}}
+	for _, k := range t.Kills {
+		if k.ID == 1 || k.ID == failingID && k.ID != 0 || orZero(k.OOMKills) > 0 || k.OOMKills == nil && nearLimit(k) {
+			grave = append(grave, k)
+		} else if len(rest.Table.Rows) < maxOfKind {
+			rest.Table.add(k.ID, words.Duration(k.AtMS), fmt.Sprint(k.PID), brief("", k.Command)).AtMS = &k.AtMS
+		}
+	}
+	if others := len(t.Kills) - len(grave); others > 0 {
+		rest.Title = fmt.Sprintf("SIGKILL ended %s, with no sign that memory ran out", words.Count(others, "process"))
+		rest.Table.addRest(others - len(rest.Table.Rows))
+		if slices.ContainsFunc(t.Kills, func(k *record.Kill) bool { return k.OOMKills == nil }) {
+			rest.fact(oomUnknown)
+		}
+	}
+	return append(several(grave, Kill, "kill"), rest)
+}
+
+const oomUnknown = "Whether the OOM killer was active is unknown: its counter could not be read."
+
+func nearLimit(k *record.Kill) bool {
+	return k.MemoryBytes != nil && k.MemoryLimitBytes != nil && float64(*k.MemoryBytes) >= 0.9*float64(*k.MemoryLimitBytes)
+}
 
 // Kill explains a death by a SIGKILL that the recorder did not send.
 func Kill(k *record.Kill) Finding {
@@ -18,7 +48,7 @@ func Kill(k *record.Kill) Finding {
 	}
 	switch {
 	case k.OOMKills == nil:
-		f.fact("Whether the OOM killer was active is unknown: its counter could not be read.")
+		f.fact(oomUnknown)
 	case oom:
 		f.fact("The OOM killer was active: the control group counted %s.", words.Count(*k.OOMKills, "kill"))
 	default:
@@ -37,13 +67,12 @@ func Kill(k *record.Kill) Finding {
 	for _, p := range k.Processes[:min(len(k.Processes), 5)] {
 		f.Table.add(p.ID, fmt.Sprint(p.PID), words.Maybe(p.RSSBytes, words.Bytes), brief(p.Name, p.Command))
 	}
-	nearLimit := k.MemoryBytes != nil && k.MemoryLimitBytes != nil && float64(*k.MemoryBytes) >= 0.9*float64(*k.MemoryLimitBytes)
 	switch {
 	case k.PID == 0:
 		f.Guess = "The counter covers the whole control group, so the victim may be outside this command."
 	case oom:
 		f.Guess = "Likely cause (inferred): it ran out of memory."
-	case k.OOMKills == nil && nearLimit:
+	case k.OOMKills == nil && nearLimit(k):
 		f.Guess = "Likely cause (inferred): it ran out of memory, since the tree was close to the limit."
 	case k.OOMKills != nil:
 		f.Guess = "Likely cause (inferred): a process sent the signal, such as a supervisor, a timeout or the command itself."

@@ -1,7 +1,6 @@
 package findings
 
 import (
-	"cmp"
 	"strings"
 
 	"github.com/capture/capture/internal/words"
@@ -35,7 +34,11 @@ func Leak(l *record.Leak) Finding {
 	for i, command := range l.Chain {
 		links[i] = brief("", command)
 	}
-	f.fact("Spawned by: %s", cmp.Or(chain(links), "a process that was not seen"))
+	if len(links) == 0 {
+		f.fact("The process that spawned it was not seen.")
+	} else {
+		f.fact("Spawned by: %s", chain(links))
+	}
 	return f
 }
 

@@ -143,7 +143,7 @@ func scriptOf(args []string) []string {
 				continue
 			}
 			if strings.ContainsAny(arg, " \n;(") && i > 0 {
-				return append([]string{args[i-1]}, strings.Fields(arg[:min(len(arg), 8*labelWidth)])...)
+				return []string{args[i-1], inlineCode(arg)}
 			}
 			if i > 0 && (args[i-1] == "-c" || args[i-1] == "-m") {
 				return shortPaths(args[i-1:])
@@ -154,6 +154,12 @@ func scriptOf(args []string) []string {
 		}
 	}
 	return nil
+}
+
+// inlineCode is the start of a script, on one line and in quotes that show where it stops.
+func inlineCode(script string) string {
+	const width = 32
+	return "'" + Cut(Safe(strings.Join(strings.Fields(script[:min(len(script), 8*width)]), " ")), width) + "'"
 }
 
 // operandsOf leaves out flags, and the values of those that are known to take one.

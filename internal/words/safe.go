@@ -64,11 +64,20 @@ var sequences = sync.OnceValue(func() *regexp.Regexp {
 })
 
 // Plain returns what a terminal would leave of one line of output, made [Safe]:
-// no colours, and of a progress bar only the last state.
+// no colours, nothing that was rubbed out, and of a progress bar only the last state.
 func Plain(line string) string {
 	line = strings.TrimRight(sequences().ReplaceAllString(line, ""), "\r\n \t")
 	line = line[strings.LastIndexByte(line, '\r')+1:]
-	return Safe(strings.ReplaceAll(line, "\t", "    "))
+	var kept []byte
+	for _, c := range []byte(line) {
+		if c == '\b' {
+			_, size := utf8.DecodeLastRune(kept)
+			kept = kept[:len(kept)-size]
+		} else {
+			kept = append(kept, c)
+		}
+	}
+	return Safe(strings.TrimRight(strings.ReplaceAll(string(kept), "\t", "    "), " "))
 }
 
 // Width is the number of terminal columns that text takes.

@@ -42,6 +42,7 @@ func FuzzSafe(f *testing.F) {
 func TestPlain(t *testing.T) {
 	for line, want := range map[string]string{
 		"\x1b[1;31mFAIL\x1b[0m\tx\r":     "FAIL    x",
+		"$ lx\b\x1b[Ks é\b":              "$ ls",
 		"10%\r50%\r\x1b[K100%\r":         "100%",
 		"\x1b]0;title\a$ \x1b(Bls":       "$ ls",
 		"\x1b]8;;u\x1b\\a\x1b]8;;\x1b\\": "a",
@@ -81,7 +82,7 @@ func TestLabelAndProgram(t *testing.T) {
 		{"rustc", "rustc|--crate-name|serde|src/lib.rs", "rustc serde", "rustc"},
 		{"pytest", "/usr/bin/python3|/usr/bin/pytest|-x", "python3 pytest -x", "pytest"},
 		{"python3", "python3|-u|-m|http.server|80", "python3 -m http.server 80", "python3"},
-		{"sh", "/bin/sh|-c|cd a &&\n  make", "sh -c cd a && make", "sh"},
+		{"sh", "/bin/sh|-c|cd a &&\n  make", "sh -c 'cd a && make'", "sh"},
 		{"bash", "-bash", "-bash", "bash"},
 		{"bash", "bash|-eo|pipefail|/tmp/step.sh", "bash step.sh", "bash"},
 		{"MainThread", "node|server.js", "node server.js", "node"},

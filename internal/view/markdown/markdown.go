@@ -61,7 +61,11 @@ func section(f findings.Finding) string {
 	}
 	fmt.Fprintf(&text, "%s %s%s\n\n", heading, sign, prose(f.Title))
 	for _, fact := range f.Facts {
-		fmt.Fprintf(&text, "- %s\n", prose(fact))
+		if heading, commands, ok := findings.Verbatim(fact); ok {
+			fmt.Fprintf(&text, "- %s: %s\n", heading, code(commands))
+		} else {
+			fmt.Fprintf(&text, "- %s\n", prose(fact))
+		}
 	}
 	if len(f.Facts) > 0 {
 		text.WriteString("\n")

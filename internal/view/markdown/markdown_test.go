@@ -29,7 +29,7 @@ func render(t *testing.T, source string) string {
 func TestSummaryOfABuild(t *testing.T) {
 	page := render(t, Summary(timelinetest.Run(timelinetest.Build(), &record.Output{Data: []byte("ld: <main>?\n")}), MaxBytes))
 	for _, want := range []string{
-		"<h2>❌ Failed with exit 2 after 9.00 s</h2>", "<li>Chain: make -j4 → gcc -o app → ld -o app</li>", "ld: &lt;main&gt;?\n</code></pre>",
+		"<h2>❌ Failed with exit 2 after 9.00 s</h2>", "<li>Chain: <code>make -j4 → gcc -o app → ld -o app</code></li>", "ld: &lt;main&gt;?\n</code></pre>",
 		"<td><code>sh configure</code></td>", "<summary>Process tree</summary>", "12 × cc1", "<h3>Coverage: traced",
 	} {
 		if !strings.Contains(page, want) {
@@ -44,7 +44,7 @@ func TestProcessTextStaysText(t *testing.T) {
 		"http://a.b", "www.a.b", "a@b.c", "$x$", "-", "+", "1.", "1)", "---", "===", ">", "[ ]", "a", " ", " ", " ",
 	}
 	finding := func(text string) findings.Finding {
-		return findings.Finding{Title: text, Facts: []string{text}, Guess: text, Hint: text, Output: []string{text}, Table: findings.Table{
+		return findings.Finding{Title: text, Facts: []string{text, "Command: " + text}, Guess: text, Hint: text, Output: []string{text}, Table: findings.Table{
 			Columns: []findings.Column{{Style: findings.Name}, {Style: findings.Prose}},
 			Rows:    []findings.Row{{Cells: []string{text, text}, ProcessID: 1}, {Cells: []string{text, text}}},
 		}}
@@ -66,7 +66,7 @@ func TestProcessTextStaysText(t *testing.T) {
 		source := section(finding(text))
 		page := render(t, source)
 		if shape(page) != plain || strings.ContainsAny(spans.ReplaceAllString(page, ""), "@#$") ||
-			strings.Count(html.UnescapeString(tags.ReplaceAllString(page, "")), text) < 9 {
+			strings.Count(html.UnescapeString(tags.ReplaceAllString(page, "")), text) < 10 {
 			t.Fatalf("%q became\n%s\nwhich renders as\n%s", text, source, page)
 		}
 	}
