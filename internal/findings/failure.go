@@ -33,7 +33,7 @@ func failure(t *timeline.Timeline) Finding {
 		}
 	}
 	if last := lastUnknown(t, p); last != nil && p.Signal == "" {
-		f.Guess = sentence("The failure may have begun lower down, where exit statuses were not seen. Last to end: %s", ancestry(last))
+		f.Guess = sentence("It may have begun lower down, in a process whose status was not seen. Last seen to end: %s", ancestry(last))
 	}
 	f.Table = otherFailures(t, p)
 	return f
@@ -73,7 +73,7 @@ func failedChild(t *timeline.Timeline, p *timeline.Process) *timeline.Process {
 		failed = slices.DeleteFunc(failed, func(child *timeline.Process) bool { return child.Signal != p.Signal })
 	}
 	for _, child := range failed {
-		if child.EndMS >= lastStart && endsSoonAfter(p, lastEnd) && (!dismissed(child) || passedOn(child, p)) {
+		if child.EndMS >= lastStart && p.EndMS-lastEnd <= 1000 && (!dismissed(child) || passedOn(child, p)) {
 			return child
 		}
 	}
@@ -104,9 +104,8 @@ func dismissed(p *timeline.Process) bool { return p.Signal == "SIGTERM" || p.Sig
 // counts leaves out the ordinary end of a pipeline's first half.
 func counts(p *timeline.Process) bool { return p.Failed() && p.Signal != "SIGPIPE" && p.Leak == nil }
 
-func endsSoonAfter(p *timeline.Process, ms float64) bool { return p.EndMS-ms <= 1000 }
-
-// lastUnknown is the deepest of the last descendants to end, if their statuses are unknown.
+// lastUnknown is the deepest of the last descendants to end, if they ended
+// just before p and their statuses are unknown.
 func lastUnknown(t *timeline.Timeline, p *timeline.Process) *timeline.Process {
 	var last *timeline.Process
 	for {
@@ -115,7 +114,7 @@ func lastUnknown(t *timeline.Timeline, p *timeline.Process) *timeline.Process {
 			return last
 		}
 		child := slices.MaxFunc(waited, byEnd)
-		if child.ExitCode != nil || child.Signal != "" || !endsSoonAfter(p, child.EndMS) {
+		if child.ExitCode != nil || child.Signal != "" || p.EndMS-child.EndMS > 250 {
 			return last
 		}
 		p, last = child, child

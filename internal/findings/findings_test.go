@@ -146,7 +146,7 @@ func sampled(processes run) *timeline.Timeline {
 func TestUnknownStatusesBlameNobody(t *testing.T) {
 	check(t, told(sampled(timelinetest.Build()), KindFailure), `
 Failing process: make -j4 (pid 101), the command itself, with exit 2
-The failure may have begun lower down, where exit statuses were not seen. Last to end: make -j4 → gcc -o app → ld -o app`)
+It may have begun lower down, in a process whose status was not seen. Last seen to end: make -j4 → gcc -o app → ld -o app`)
 }
 
 func longSteps(t *timeline.Timeline) string {

@@ -56,7 +56,7 @@ func programs(t *timeline.Timeline) Finding {
 			f.fact("%s: %s in children too brief to see", total.Program, words.Duration(total.UnseenCPUMS))
 		}
 	}
-	if trifling := t.CPUMS() != nil && cpu < 50; trifling || len(t.Processes) < 2 && len(f.Facts) == 0 {
+	if trifling := t.CPUMS() != nil && cpu < 50; len(f.Facts) == 0 && (trifling || len(t.Processes) < 2) {
 		return Finding{}
 	}
 	f.Title = "Programs by CPU"
