@@ -142,4 +142,9 @@ func addCounters(s *stream, t *timeline.Timeline) {
 			count("CPU", "cores", load.StartMS, math.Round(*load.Cores*100)/100)
 		}
 	}
+	// Some viewers draw a value only as far as the next point.
+	if cores, ok := last["CPU"]; ok {
+		delete(last, "CPU")
+		count("CPU", "cores", t.LastMS, cores)
+	}
 }

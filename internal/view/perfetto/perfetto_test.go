@@ -123,7 +123,7 @@ func TestCountersMarksAndCoverage(t *testing.T) {
 	}
 	want := []string{
 		"0 Processes map[alive:1]", "100000 Memory map[bytes:4096]", "200000 Processes map[alive:3]",
-		"0 CPU map[cores:2]", "100000 CPU map[cores:0.5]",
+		"0 CPU map[cores:2]", "100000 CPU map[cores:0.5]", "200000 CPU map[cores:0.5]",
 		"150000 signal map[detail:SIGTERM to pid 7 (timeout): sent]",
 		"0 process_name map[name:make (incomplete)]", "0 thread_name map[name:lane 1]",
 	}
