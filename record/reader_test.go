@@ -128,7 +128,10 @@ func TestRefusals(t *testing.T) {
 	}{
 		{"", ErrEmpty, ""},
 		{"\n\r\n", ErrEmpty, ""},
-		{"\x7fELF", ErrNotCapture, "does not begin with a JSON object"},
+		{"\x7fELF", ErrNotCapture, `it begins with "\x7f"`},
+		{"[" + headerLine + "]", ErrNotCapture, `it begins with "["`},
+		{strings.ReplaceAll(headerLine+endLine, "\n", "\r"), ErrNotCapture, "carriage return alone"},
+		{strings.Replace(headerLine, "1", `"1"`, 1), ErrNotCapture, "header is damaged"},
 		{"PK\x03\x04", ErrNotCapture, "zip; unpack it"},
 		{"BZh1", ErrNotCapture, "bzip2; unpack it"},
 		{"\x1f\x8b not gzip at all", ErrNotCapture, "gzip"},

@@ -1,0 +1,73 @@
+package record
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+)
+
+func (r *Reader) readHeader() (*Header, error) {
+	var line []byte
+	var err error
+	for len(line) == 0 && err == nil {
+		// A foreign file is refused at its first byte, not at the end of its first line.
+		if first, _ := r.lines.Peek(1); len(first) == 1 && !bytes.ContainsAny(first, "{ \t\r\n") {
+			return nil, fmt.Errorf("%w: it begins with %q, and a capture has a JSON object on each line", ErrNotCapture, first)
+		}
+		line, err = r.readLine()
+	}
+	switch {
+	case err != nil && (len(line) == 0 || !isCut(err)):
+		return nil, explainNoHeader(err)
+	case bytes.Contains(line, []byte("}\r{")):
+		return nil, fmt.Errorf("%w: its lines end in a carriage return alone, not in a newline", ErrNotCapture)
+	case err != nil && beginsHeader(line) && !json.Valid(line):
+		return nil, fmt.Errorf("%w: it stops inside its header", ErrEmpty)
+	}
+	if err != nil {
+		r.err = r.explainStop(err)
+	}
+	return decodeHeader(line)
+}
+
+func explainNoHeader(err error) error {
+	switch {
+	case isCut(err):
+		return ErrEmpty
+	case errors.Is(err, ErrTooLarge):
+		return err
+	}
+	return fmt.Errorf("%w: its header cannot be read: %w", ErrNotCapture, err)
+}
+
+func beginsHeader(line []byte) bool {
+	const opening = `{"type":"header"`
+	shared := min(len(line), len(opening))
+	return string(line[:shared]) == opening[:shared]
+}
+
+func decodeHeader(line []byte) (*Header, error) {
+	// The version is judged alone first: a newer header may not decode at all.
+	var mark struct {
+		Type    Type   `json:"type"`
+		Format  string `json:"format"`
+		Version int    `json:"version"`
+	}
+	err := json.Unmarshal(line, &mark)
+	switch {
+	case string(line) == "{":
+		return nil, fmt.Errorf("%w: it is indented JSON, and a capture has one record on each line (jq -c)", ErrNotCapture)
+	case err != nil && bytes.Contains(line, []byte(`"`+Format+`"`)):
+		return nil, fmt.Errorf("%w: its header is damaged: %w", ErrNotCapture, err)
+	case err != nil || mark.Type != TypeHeader || mark.Format != Format || mark.Version < 1:
+		return nil, fmt.Errorf("%w: its first line is not a capture header", ErrNotCapture)
+	case mark.Version > Version:
+		return nil, fmt.Errorf("%w: version %d, and this release reads up to version %d", ErrNewerVersion, mark.Version, Version)
+	}
+	header := new(Header)
+	if err := decodeInto(header, line); err != nil {
+		return nil, fmt.Errorf("%w: its header is damaged: %w", ErrNotCapture, err)
+	}
+	return header, nil
+}
