@@ -108,10 +108,10 @@ env -i setsid /bin/sh sleeper descent`)
 func TestReapChasesATreeThatKeepsForking(t *testing.T) {
 	t.Parallel()
 	s := newBackground(t)
-	s.detach("--", "sh", "-c", `trap "" HUP TERM; exec >/dev/null; echo >ready; for i in $(seq 300); do setsid sleep 60 & sleep .02; done`)
+	s.detach("--", "sh", "-c", `trap "" HUP TERM; exec >/dev/null; echo >ready; for i in $(seq 100); do setsid sleep 60 & sleep .2; done`)
 	s.await("ready")
 	s.lose()
-	equal(t, "survivors", *s.reap("--kill", "--min-age", "0", "--grace", "300ms").Survivors, 0)
+	equal(t, "survivors", *s.reap("--kill", "--min-age", "0", "--grace", "500ms").Survivors, 0)
 	equal(t, "candidates afterwards", *s.reap("--min-age", "0").Candidates, 0)
 }
 

@@ -32,6 +32,7 @@ func newCueIndex() *cueIndex {
 	for _, flag := range shortFlags {
 		index.add(cue{text: flag.program, exact: true, follow: flag.follow})
 	}
+	index.add(cue{text: "&sig=", exact: true, follow: (*scan).followSignature})
 	index.add(cue{text: "://", exact: true, follow: (*scan).followScheme})
 	index.add(cue{text: "PRIVATE KEY-----", exact: true, follow: (*scan).followKeyHeader})
 	return index

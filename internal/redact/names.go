@@ -7,20 +7,24 @@ import (
 )
 
 // nameKeywords are the cues for a name that isSecretName may accept.
-var nameKeywords = []string{"pass", "pwd", "token", "secret", "key", "auth", "credential", "cookie", "signature", "sig=", "_pat"}
+var nameKeywords = []string{"pass", "pwd", "token", "secret", "key", "auth", "credential", "cookie", "signature", "_pat"}
 
 var (
 	// A name that ends in one of these is secret, even as part of a word: PGPASSWORD.
 	secretEndings = []string{"password", "passwd", "passphrase", "token", "secret", "apikey", "storepass", "keypass", "sshpass"}
-	secretWords   = []string{"credential", "credentials", "authorization", "cookie", "sig"}
+	secretWords   = []string{"credential", "credentials", "authorization", "cookie"}
 	// keyKinds tell a secret key from a sort key or a cache key.
-	keyKinds = []string{"api", "access", "private", "secret", "signing", "encryption", "license", "auth", "master", "account", "app"}
+	keyKinds      = []string{"api", "access", "private", "secret", "signing", "encryption", "license", "auth", "master", "account", "app"}
+	plainKeyKinds = []string{"public", "cache", "config", "project", "primary", "sort", "partition"}
+	// partWords make a variable secret only beside another word: DB_PWD, but not PWD.
+	partWords = []string{"key", "pass", "pwd", "auth", "pat", "secrets", "webhook"}
 	// switchWords begin a flag that takes no value: --no-password.
 	switchWords = []string{"no", "ask", "prompt", "with", "without", "use", "skip", "show", "print", "require", "generate"}
 	// aboutWords end the name of a variable that only describes a secret: TOKEN_FILE.
 	aboutWords = []string{
-		"file", "path", "dir", "home", "sock", "socket", "url", "uri", "endpoint", "host", "port", "id", "name", "user", "username",
+		"file", "path", "dir", "home", "sock", "socket", "url", "uri", "endpoint", "host", "port", "domain", "name", "user", "username",
 		"type", "method", "mode", "helper", "command", "provider", "backend", "store", "enabled", "length", "ttl", "timeout", "expiration",
+		"service", "region", "scope", "version",
 	}
 )
 
@@ -53,16 +57,18 @@ func isSecretName(name string) bool {
 // isSecretVariable judges the name of an environment variable, where any word counts: SECRET_KEY_BASE.
 func isSecretVariable(name string) bool {
 	words := wordsOf(name)
-	if len(words) == 0 || slices.Contains(aboutWords, words[len(words)-1]) || slices.Contains(words, "public") {
-		return false
+	if len(words) == 0 || slices.Contains(aboutWords, words[len(words)-1]) {
+		// Whoever has the address of a webhook can post to it.
+		return len(words) > 1 && words[len(words)-2] == "webhook" && words[len(words)-1] == "url"
 	}
-	return slices.ContainsFunc(words, func(word string) bool {
-		switch word {
-		case "key", "pass", "pwd", "auth", "pat", "secrets":
-			return len(words) > 1
+	for i, word := range words {
+		switch {
+		case word == "key" && i > 0 && slices.Contains(plainKeyKinds, words[i-1]):
+		case isSecretWord(word), len(words) > 1 && slices.Contains(partWords, word):
+			return true
 		}
-		return isSecretWord(word)
-	})
+	}
+	return false
 }
 
 func isSecretWord(word string) bool {

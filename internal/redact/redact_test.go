@@ -35,7 +35,7 @@ var textCases = []string{
 	"+ tool --password=«x» --token «y» --api-key\t«z» -v", `--password "«a \" b»" c`, "--password '«a b»' c", "--password «-dash»",
 	"DB_PASS=«x» make", "-Dsonar.token=«x» y", "//registry/:_authToken=«x»", "SECRET_KEY_BASE=«x»",
 	"--password-stdin x", "--token-file x", "--no-password db", "--password --verbose", "--password -v x", "sort --key=2", "--jobserver-auth=3,4",
-	"PASS=12 FAIL=0", "--- PASS: TestToken (0.00s)", "unexpected token: foo", "token==x", "max_tokens=5", "Password: \n", "auth-token.go:12: oops",
+	"PASS=12 FAIL=0", "--- PASS: TestToken (0.00s)", "unexpected token: foo", "token==x", "packagefile boring/sig=sig.a", "max_tokens=5", "Password: \n", "auth-token.go:12: oops",
 	`{"access_token": "«x y»", "n": "1"}`, "{'password':'«x»'}",
 	"> Authorization: «Bearer abc»\r\nnext", "-H 'X-Api-Key: «abc»' url",
 	"https://h/p?token=«abc»&page=2&X-Amz-Signature=«ff»&sig=«x»",
@@ -86,6 +86,19 @@ func TestArgs(t *testing.T) {
 		before := slices.Clone(input)
 		if got := r.Args(input); !slices.Equal(got, want) || !slices.Equal(input, before) {
 			t.Errorf("got %q, want %q, from %q", got, want, input)
+		}
+	}
+}
+
+func TestVariableNames(t *testing.T) {
+	for want, names := range map[bool]string{
+		true:  "GITHUB_TOKEN PGPASSWORD MYSQL_PWD SECRET_KEY_BASE STRIPE_KEY VAULT_SECRET_ID SLACK_WEBHOOK_URL npm_config__authToken GH_PAT TOKEN2",
+		false: "PWD OLDPWD PATH SSH_AUTH_SOCK SSH_ASKPASS TOKEN_FILE TOKENIZERS_PARALLELISM GIT_AUTHOR_NAME SONAR_PROJECT_KEY CACHE_KEY SSH_PUBLIC_KEY _",
+	} {
+		for name := range strings.FieldsSeq(names) {
+			if isSecretVariable(name) != want {
+				t.Errorf("%s: got %v", name, !want)
+			}
 		}
 	}
 }

@@ -22,6 +22,11 @@ type scan struct {
 	secrets []span // may overlap
 	// undecided is where the first secret may begin that more text could complete or lengthen.
 	undecided int
+	// run is the last one skipped, so that a long word full of cues is walked once.
+	run struct {
+		set *byteSet
+		span
+	}
 }
 
 func (s *scan) hide(start, end int) {
@@ -69,10 +74,17 @@ func (s *scan) has(at int, prefix string) bool {
 
 // skip returns the end of the run of set's bytes that begins at from.
 func (s *scan) skip(from int, set *byteSet) int {
-	for limit := min(len(s.text), from+maxSecretBytes); from < limit && set[s.text[from]]; {
-		from++
+	end := from
+	if set == s.run.set && s.run.start <= from {
+		end = max(from, s.run.end)
 	}
-	return from
+	for limit := min(len(s.text), from+maxSecretBytes); end < limit && set[s.text[end]]; {
+		end++
+	}
+	if end > from {
+		s.run.set, s.run.span = set, span{from, end}
+	}
+	return end
 }
 
 // masked returns text[from:to] with a Mark for each run of secrets.

@@ -1,6 +1,9 @@
 package redact
 
-import "bytes"
+import (
+	"bytes"
+	"unicode"
+)
 
 // tokenPrefixes begin the tokens of GitHub, GitLab, Slack, npm, PyPI, Stripe, Google and others.
 var tokenPrefixes = []string{
@@ -33,7 +36,7 @@ func (s *scan) followTokenPrefix(start, body int) {
 		return
 	}
 	// Random text has capitals; npm_config_registry and hf_transfer do not.
-	if token := bytes.TrimRight(s.text[body:end], "."); len(token) >= minTokenBytes && bytes.ContainsAny(token, alphanumerics[:26]) {
+	if token := bytes.TrimRight(s.text[body:end], "."); len(token) >= minTokenBytes && bytes.ContainsFunc(token[:min(len(token), 100)], unicode.IsUpper) {
 		s.hide(body, body+len(token))
 	}
 }
@@ -58,6 +61,9 @@ func (s *scan) followScheme(_, authority int) {
 		s.hide(authority+len(user)+1, authority+len(userInfo))
 	}
 }
+
+// followSignature hides the signature in a shared access URL of Azure.
+func (s *scan) followSignature(_, value int) { s.hideRun(value, queryBytes) }
 
 // followKeyHeader hides the body of a PEM private key, whether its line breaks are real or escaped.
 func (s *scan) followKeyHeader(start, body int) {

@@ -8,6 +8,10 @@ import (
 	"runtime"
 )
 
+func homelessDir() string {
+	return filepath.Join(os.TempDir(), fmt.Sprintf("capture-%d", os.Geteuid()))
+}
+
 func stateDir() string {
 	if dir := os.Getenv("CAPTURE_STATE_DIR"); dir != "" {
 		return dir
@@ -15,7 +19,7 @@ func stateDir() string {
 	home, _ := os.UserHomeDir()
 	if info, err := os.Stat(home); err != nil || !ownedByUser(info) {
 		// Under sudo, or in a container with a borrowed uid, the home is someone else's.
-		return filepath.Join(os.TempDir(), fmt.Sprintf("capture-%d", os.Geteuid()))
+		return homelessDir()
 	}
 	switch xdg := os.Getenv("XDG_STATE_HOME"); {
 	case filepath.IsAbs(xdg):

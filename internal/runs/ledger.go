@@ -72,12 +72,22 @@ func (l *Ledger) Create() error {
 
 // checkPrivate matters because whoever can write an entry can have its processes killed.
 func (l *Ledger) checkPrivate() error {
-	info, err := os.Lstat(l.entriesDir())
+	// Anyone can be the first to make a folder among the temporary files.
+	if l.Dir == homelessDir() {
+		if err := checkPrivate(l.Dir); err != nil {
+			return err
+		}
+	}
+	return checkPrivate(l.entriesDir())
+}
+
+func checkPrivate(dir string) error {
+	info, err := os.Lstat(dir)
 	if err != nil {
 		return err
 	}
 	if !info.IsDir() || !ownedByUser(info) || writableByOthers(info) {
-		return fmt.Errorf("%s must be a folder that belongs to this user, and that nobody else can write to", l.entriesDir())
+		return fmt.Errorf("%s must be a folder that belongs to this user, and that nobody else can write to", dir)
 	}
 	return nil
 }

@@ -166,6 +166,27 @@ func TestSharedFolderIsRefused(t *testing.T) {
 	}
 }
 
+func TestStateFolder(t *testing.T) {
+	home, temporary := t.TempDir(), t.TempDir()
+	t.Setenv("TMPDIR", temporary)
+	t.Setenv("CAPTURE_STATE_DIR", "")
+	t.Setenv("XDG_STATE_HOME", "relative")
+	for _, step := range []struct{ variable, value, under string }{
+		{"HOME", "", temporary},
+		{"HOME", home, home},
+		{"XDG_STATE_HOME", "/xdg", "/xdg"},
+		{"CAPTURE_STATE_DIR", "/given", "/given"},
+	} {
+		if t.Setenv(step.variable, step.value); !strings.HasPrefix(stateDir(), step.under) {
+			t.Errorf("with %s=%s: got %s", step.variable, step.value, stateDir())
+		}
+	}
+	must(t, os.Symlink(home, homelessDir()))
+	if err := (&Ledger{Dir: homelessDir()}).Create(); err == nil {
+		t.Error("a link among the temporary files was trusted")
+	}
+}
+
 func TestFind(t *testing.T) {
 	l := openLedger(t, t.TempDir())
 	for _, run := range []Reservation{{ID: idOf("ab1"), Name: "web"}, {ID: idOf("ab2"), Name: "web"}, {ID: idOf("c"), Name: "ab2"}} {
