@@ -32,6 +32,7 @@ var parts = []part{
 	{"many", "tracing 100,000 processes", (*bench).many},
 	{"ledger", "ls and reap over 1,000 runs", (*bench).ledger},
 	{"read", "show and export on a large capture", (*bench).read},
+	{"page", "the HTML page of a large capture, in Chromium", (*bench).page},
 }
 
 // A bench is one run of the benchmarks. Every file it makes is under dir.
