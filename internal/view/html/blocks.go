@@ -46,9 +46,10 @@ func (p *packer) packJSON(name string, value any) block {
 	})
 }
 
+// writeBlocks uses hidden text, which browsers parse faster than the inside of a script.
 func writeBlocks(out io.Writer, blocks ...block) error {
 	for _, b := range blocks {
-		_, err := fmt.Fprintf(out, "<script type=\"application/gzip\" id=\"block-%s\">%s</script>\n",
+		_, err := fmt.Fprintf(out, "<div hidden id=\"block-%s\">%s</div>\n",
 			b.name, base64.StdEncoding.EncodeToString(b.packed))
 		if err != nil {
 			return err

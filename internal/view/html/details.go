@@ -69,7 +69,7 @@ func describe(p *timeline.Process) details {
 	add("Executable", words.Safe(p.Exe))
 	add("Folder", words.Safe(p.Cwd))
 	for _, earlier := range p.Earlier {
-		add("Ran before", earlier.Command())
+		add("Ran before", words.Cut(earlier.Command(), 300))
 	}
 	if p.Leak != nil {
 		add("Leak", strings.ReplaceAll(words.Safe(string(p.Leak.Fate)), "_", " "))

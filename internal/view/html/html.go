@@ -9,6 +9,7 @@ import (
 	"crypto/sha256"
 	"embed"
 	"encoding/base64"
+	"encoding/json"
 	"io"
 	"io/fs"
 	"os"
@@ -30,13 +31,15 @@ var (
 	modules embed.FS
 )
 
-// run is the block that the page reads first.
+// run is what the script starts from. It is small, and not packed.
 type run struct {
 	EndMS           float64   `json:"end"`
 	ProcessCount    int       `json:"processCount"`
+	StepCount       int       `json:"stepCount"`
 	DetailsPerBlock int       `json:"detailsPerBlock"`
 	Programs        []string  `json:"programs"`
 	Selected        int       `json:"selected"`
+	CursorMS        float64   `json:"cursor"`
 	Charts          charts    `json:"charts"`
 	Log             logIndex  `json:"log"`
 	FrameTimes      []float64 `json:"frameTimes"`
@@ -66,49 +69,60 @@ func Write(out io.Writer, capture io.Reader) error {
 	screen.Finish()
 	log.flush()
 
-	found, bars := findings.Of(t), newWaterfall(t)
-	endMS := max(t.LastMS, 1)
-	first := run{
-		EndMS: endMS, ProcessCount: len(bars.processes), DetailsPerBlock: detailsPerBlock, Programs: bars.programs,
-		Selected: firstSelected(t, found, bars), Charts: newCharts(t, endMS), Log: log.index, FramesPerBlock: framesPerBlock,
+	found, bars, path := findings.Of(t), newWaterfall(t), findings.CriticalPath(t)
+	index := run{
+		EndMS: max(t.LastMS, 1), ProcessCount: len(bars.processes), StepCount: len(path), DetailsPerBlock: detailsPerBlock,
+		Programs: bars.programs, Log: log.index, FramesPerBlock: framesPerBlock,
 	}
+	index.Charts = newCharts(t, index.EndMS)
+	index.Selected, index.CursorMS = opening(t, found, bars)
 	var frames []block
 	if screen.Redrawn() {
-		first.FrameTimes, frames = screens.pack(&p)
+		index.FrameTimes, frames = screens.pack(&p)
 	}
 	// The page opens on the end of the log, so that comes early.
 	slices.Reverse(log.blocks)
 	tail := min(len(log.blocks), 2)
 	blocks := slices.Concat(
-		[]block{p.packJSON("run", first), p.pack("bars", func(w io.Writer) error { return bars.writeColumns(w, findings.CriticalPath(t)) })},
+		[]block{p.pack("bars", func(w io.Writer) error { return bars.writeColumns(w, path) })},
 		log.blocks[:tail], packDetails(&p, bars.processes), log.blocks[tail:], frames)
 	if p.err != nil {
 		return p.err
 	}
-	if err := writeDocument(out, t, found, bars); err != nil {
+	if err := writeDocument(out, t, findingsMarkup(t, found, bars), index); err != nil {
 		return err
 	}
 	return cmp.Or(writeBlocks(out, blocks...), t.Damage)
 }
 
-// firstSelected is the process of the first finding of trouble that has one, or else the first process.
-func firstSelected(t *timeline.Timeline, found []findings.Finding, bars *waterfall) int {
-	for _, f := range found {
-		if p := t.Process(f.ProcessID); p != nil && f.Level != findings.Info && f.Kind != findings.KindEnding {
-			return bars.numbers[p]
+// opening chooses the process and the moment that the page opens on: the first that
+// a finding of trouble names, and the end unless the recorder found the run stalled.
+func opening(t *timeline.Timeline, found []findings.Finding, bars *waterfall) (selected int, cursorMS float64) {
+	selected, cursorMS = min(0, len(bars.processes)-1), t.LastMS
+	for _, f := range slices.Backward(found) {
+		if p := t.Process(f.ProcessID); p != nil && f.Level != findings.Info {
+			selected = bars.numbers[p]
+		}
+		if f.Kind == findings.KindStall && f.Level == findings.Error && f.AtMS != nil {
+			cursorMS = *f.AtMS
 		}
 	}
-	return min(0, len(bars.processes)-1)
+	return selected, cursorMS
 }
 
-func writeDocument(out io.Writer, t *timeline.Timeline, found []findings.Finding, bars *waterfall) error {
+func writeDocument(out io.Writer, t *timeline.Timeline, found string, index run) error {
 	script, err := bundle()
+	if err != nil {
+		return err
+	}
+	// Marshal escapes "<", so no text can end the element that holds this.
+	indexJSON, err := json.Marshal(index)
 	if err != nil {
 		return err
 	}
 	hash := sha256.Sum256([]byte(script))
 	parts := map[string]string{
-		"title": title(t), "heading": heading(t), "findings": findingsMarkup(t, found, bars),
+		"title": title(t), "heading": heading(t), "findings": found, "run": string(indexJSON),
 		"style": style, "script": script, "scriptHash": base64.StdEncoding.EncodeToString(hash[:]),
 	}
 	_, err = io.WriteString(out, os.Expand(skeleton, func(name string) string { return parts[name] }))

@@ -77,7 +77,6 @@ func heading(t *timeline.Timeline) string {
 	return m.String()
 }
 
-// findingsWriter leaves out a finding's chart: the page has a better one.
 type findingsWriter struct {
 	markup
 	timeline *timeline.Timeline
@@ -90,15 +89,14 @@ func findingsMarkup(t *timeline.Timeline, found []findings.Finding, bars *waterf
 		w.add(`<article class="%s"><h3>`, tone(f.Level))
 		w.link(f.Title, f.ProcessID, f.AtMS)
 		w.add(`</h3>`)
-		for _, fact := range f.Facts {
-			w.add(`<p>%s</p>`, fact)
-		}
+		w.facts(f)
+		w.chart(f.Chart)
 		w.table(f.Table)
 		if f.Guess != "" {
 			w.add(`<p><em>%s</em></p>`, f.Guess)
 		}
 		if len(f.Output) > 0 {
-			w.add(`<pre>%s</pre>`, strings.Join(f.Output, "\n"))
+			w.add(`<pre><code>%s</code></pre>`, strings.Join(f.Output, "\n"))
 		}
 		if f.Hint != "" {
 			w.add(`<p class="muted">%s</p>`, f.Hint)
@@ -106,6 +104,28 @@ func findingsMarkup(t *timeline.Timeline, found []findings.Finding, bars *waterf
 		w.add("</article>\n")
 	}
 	return w.String()
+}
+
+// facts folds away those of the ending, most of which the heading has.
+func (w *findingsWriter) facts(f findings.Finding) {
+	if f.Kind == findings.KindEnding {
+		w.add(`<details><summary>About this run</summary>`)
+		defer w.add(`</details>`)
+	}
+	for _, fact := range f.Facts {
+		w.add(`<p>%s</p>`, fact)
+	}
+}
+
+func (w *findingsWriter) chart(heights []float64) {
+	if len(heights) == 0 {
+		return
+	}
+	w.add(`<svg viewBox="0 0 %d 100" preserveAspectRatio="none" aria-hidden="true"><path d="`, len(heights))
+	for x, height := range heights {
+		w.add(`M%d 100v-%.0fh1V100z`, x, 100*min(max(height, 0), 1))
+	}
+	w.add(`"/></svg>`)
 }
 
 // link writes text as a way to a process or a moment, if there is one.
@@ -125,27 +145,37 @@ func (w *findingsWriter) link(text string, processID int, atMS *float64) {
 	w.add(`>%s</button>`, text)
 }
 
+// table puts the name of each row first, and its prose on a line below, to suit a narrow pane.
 func (w *findingsWriter) table(table findings.Table) {
 	if len(table.Rows) == 0 {
 		return
 	}
-	classes := map[findings.Style]string{findings.Figure: "amount", findings.Name: "name", findings.Prose: "prose"}
-	linked := max(slices.IndexFunc(table.Columns, func(c findings.Column) bool { return c.Style == findings.Name }), 0)
-	w.add(`<div class="table"><table><tr>`)
-	for _, column := range table.Columns {
-		w.add(`<th class="%s">%s`, classes[column.Style], column.Name)
+	columns := map[findings.Style][]int{}
+	for i, column := range table.Columns {
+		columns[column.Style] = append(columns[column.Style], i)
+	}
+	across := slices.Concat(columns[findings.Name], columns[findings.Figure])
+	classes := map[findings.Style]string{findings.Figure: "amount", findings.Name: "name"}
+	w.add(`<table><tr>`)
+	for _, i := range across {
+		w.add(`<th class="%s" title="%s">%[2]s`, classes[table.Columns[i].Style], table.Columns[i].Name)
 	}
 	for _, row := range table.Rows {
 		w.add(`<tr>`)
-		for i, cell := range row.Cells {
-			text := strings.TrimLeft(cell, " ")
-			w.add(`<td class="%s" style="--depth:%d">`, classes[table.Columns[i].Style], len(cell)-len(text))
-			if i == linked {
+		for _, i := range across {
+			text := strings.TrimLeft(row.Cells[i], " ")
+			w.add(`<td class="%s" style="--indent:%d" title="%s">`, classes[table.Columns[i].Style], len(row.Cells[i])-len(text), text)
+			if i == across[0] {
 				w.link(text, row.ProcessID, row.AtMS)
 			} else {
 				w.add(`%s`, text)
 			}
 		}
+		for _, i := range columns[findings.Prose] {
+			if row.Cells[i] != "" {
+				w.add(`<tr><td class="prose" colspan="%d" title="%s">%s`, len(across), table.Columns[i].Name, row.Cells[i])
+			}
+		}
 	}
-	w.add(`</table></div>`)
+	w.add(`</table>`)
 }

@@ -18,7 +18,6 @@ const coloredPrograms = 8
 const (
 	flagFailed uint8 = 1 << iota
 	flagLeaked
-	flagCritical
 	flagUnended
 )
 
@@ -59,9 +58,9 @@ func newWaterfall(t *timeline.Timeline) *waterfall {
 // writeColumns writes what drawing needs as little-endian arrays, which the page
 // uses without parsing. Their order is that of processes.js.
 func (w *waterfall) writeColumns(out io.Writer, path []findings.Step) error {
-	critical := map[*timeline.Process]bool{}
-	for _, step := range path {
-		critical[step.Process] = true
+	stepStarts, stepEnds, stepProcesses := make([]float64, len(path)), make([]float64, len(path)), make([]int32, len(path))
+	for i, step := range path {
+		stepStarts[i], stepEnds[i], stepProcesses[i] = step.StartMS, step.EndMS, int32(w.numbers[step.Process])
 	}
 	count, lanes := len(w.bars), packLanes(w.bars)
 	starts, ends := make([]float64, count), make([]float64, count)
@@ -69,12 +68,12 @@ func (w *waterfall) writeColumns(out io.Writer, path []findings.Step) error {
 	flags := make([]uint8, count)
 	for i, b := range w.bars {
 		starts[i], ends[i], parents[i], laneOf[i], byLane[i] = b.startMS, b.endMS, int32(b.parent), int32(lanes[i]), int32(i)
-		flags[i] = flagsOf(w.processes[i], critical[w.processes[i]])
+		flags[i] = flagsOf(w.processes[i])
 	}
 	slices.SortFunc(byLane, func(a, b int32) int {
 		return cmp.Or(cmp.Compare(lanes[a], lanes[b]), cmp.Compare(starts[a], starts[b]), cmp.Compare(ends[a], ends[b]))
 	})
-	for _, column := range []any{starts, ends, parents, laneOf, byLane, w.colors, flags} {
+	for _, column := range []any{starts, ends, stepStarts, stepEnds, stepProcesses, parents, laneOf, byLane, w.colors, flags} {
 		if err := binary.Write(out, binary.LittleEndian, column); err != nil {
 			return err
 		}
@@ -82,15 +81,12 @@ func (w *waterfall) writeColumns(out io.Writer, path []findings.Step) error {
 	return nil
 }
 
-func flagsOf(p *timeline.Process, critical bool) (flags uint8) {
+func flagsOf(p *timeline.Process) (flags uint8) {
 	if p.Failed() {
 		flags |= flagFailed
 	}
 	if p.Leak != nil {
 		flags |= flagLeaked
-	}
-	if critical {
-		flags |= flagCritical
 	}
 	if !p.Ended {
 		flags |= flagUnended

@@ -15,8 +15,8 @@ export function startCharts({ cores, memoryBytes, coresAvailable, memoryLimit, m
   const peak = largest(memoryBytes);
   // A limit far above the peak would flatten the chart.
   const limit = memoryLimit !== null && memoryLimit <= 2 * peak ? memoryLimit : 0;
-  // One late reading can seem to use more cores than there are.
-  const fullCores = Math.max(Math.min(largest(cores), coresAvailable || Infinity), Math.min(coresAvailable, 4 * largest(cores)), 1);
+  // So would the cores of a large host that the run barely used.
+  const fullCores = Math.min(coresAvailable || Infinity, Math.max(Math.ceil(2 * largest(cores)), 1));
   const charts = [
     {
       name: "CPU", color: "cpu", values: cores, full: fullCores, own: ownCores,

@@ -1,10 +1,10 @@
-import { unpackJSON } from "./blocks.js";
+import { peek } from "./blocks.js";
 import { startCharts } from "./charts.js";
 import { startControls } from "./controls.js";
-import { showFailure } from "./dom.js";
+import { byId, showFailure } from "./dom.js";
 import { startInspector } from "./inspector.js";
 import { startLog, startScreen } from "./output.js";
-import { loadProcesses } from "./processes.js";
+import { detailsOf, loadProcesses, processes, steps } from "./processes.js";
 import { startSearch } from "./search.js";
 import { onDraw, update } from "./state.js";
 import { startWaterfall } from "./waterfall.js";
@@ -13,9 +13,14 @@ import { startWaterfall } from "./waterfall.js";
 const fewProcesses = 16;
 
 async function main() {
-  const run = await unpackJSON("run");
-  await loadProcesses(run);
-  update({ end: run.end, to: run.end, cursor: run.end, selected: run.selected, packed: run.processCount > fewProcesses });
+  const run = JSON.parse(byId("run").textContent);
+  Object.assign(processes, { count: run.processCount, perBlock: run.detailsPerBlock });
+  steps.count = run.stepCount;
+  // While the browser reads on, each wait for a block is long, so those of the first view are unpacked together.
+  for (const index of [...(run.log.firstLines ?? []).keys()].slice(-2)) peek(`log-${index}`);
+  if (run.selected >= 0) [0, run.selected].forEach(detailsOf);
+  await loadProcesses();
+  update({ end: run.end, to: run.end, cursor: run.cursor, selected: run.selected, packed: run.processCount > fewProcesses });
   startWaterfall(run.programs ?? []);
   startCharts(run.charts);
   startLog(run.log);

@@ -2,23 +2,30 @@ import { peek, unpack } from "./blocks.js";
 import { clamp } from "./format.js";
 import { moveCursor, showSpan, state, update, visibleSpan } from "./state.js";
 
-export const flag = { failed: 1, leaked: 2, critical: 4, unended: 8 };
+export const flag = { failed: 1, leaked: 2, unended: 4 };
 
 // An array for each column, indexed by the process's number. See waterfall.go.
 export const processes = { count: 0, perBlock: 1 };
 
-export async function loadProcesses({ processCount: count, detailsPerBlock }) {
+// The steps of the critical path, in order of time.
+export const steps = { count: 0 };
+
+export async function loadProcesses() {
   const buffer = await (await unpack("bars")).arrayBuffer();
-  const columns = {
-    start: Float64Array, end: Float64Array, parent: Int32Array, lane: Int32Array, byLane: Int32Array,
-    color: Uint8Array, flags: Uint8Array,
-  };
+  const columns = [
+    [processes, Float64Array, "start", "end"],
+    [steps, Float64Array, "start", "end"],
+    [steps, Int32Array, "process"],
+    [processes, Int32Array, "parent", "lane", "byLane"],
+    [processes, Uint8Array, "color", "flags"],
+  ];
   let offset = 0;
-  for (const [name, Column] of Object.entries(columns)) {
-    processes[name] = new Column(buffer, offset, count);
-    offset += processes[name].byteLength;
+  for (const [table, Column, ...names] of columns) {
+    for (const name of names) {
+      table[name] = new Column(buffer, offset, table.count);
+      offset += table[name].byteLength;
+    }
   }
-  Object.assign(processes, { count, perBlock: detailsPerBlock });
 }
 
 // detailsOf returns undefined until the block is unpacked.

@@ -2,7 +2,7 @@ import { drawCursor, drawGrid } from "./axis.js";
 import { byId, element, hideTip, prepareCanvas, showTip, themeColors } from "./dom.js";
 import { countUpTo, duration } from "./format.js";
 import { onPointer } from "./gestures.js";
-import { ancestors, detailsOf, flag, has, lifetime, processes, zoomTo } from "./processes.js";
+import { ancestors, detailsOf, flag, has, lifetime, processes, steps, zoomTo } from "./processes.js";
 import { Scroller } from "./scroller.js";
 import { moveCursor, onDraw, showSpan, state, timeAt, update, visibleSpan, xOf } from "./state.js";
 
@@ -39,6 +39,7 @@ export function startWaterfall(programs) {
   let revealed = "";
 
   byId("legend").prepend(...programs.map((name, i) => element("span", { style: `--swatch: var(--program-${i + 1})`, title: name }, name)));
+  byId("legend-critical").hidden = steps.count === 0;
   for (const [name, bit] of Object.entries(flag)) {
     byId(`legend-${name}`).hidden = !processes.flags.some((flags) => flags & bit);
   }
@@ -55,7 +56,9 @@ export function startWaterfall(programs) {
     const color = themeColors();
     drawGrid(pen, color, width, height);
     for (let lane = laneAt(0); lane <= laneAt(height); lane++) drawLane(pen, color, lanes.members(lane), topOf(lane), width);
-    if (state.selected >= 0) drawSelection(pen, color, (p) => topOf(lanes.laneOf(p)), width);
+    const topOfBar = (p) => topOf(lanes.laneOf(p));
+    drawCriticalPath(pen, color, topOfBar, width);
+    if (state.selected >= 0) drawSelection(pen, color, topOfBar, width);
     if (processes.count === 0) {
       pen.fillStyle = color("muted");
       pen.fillText("No process was recorded. That does not mean that none ran.", 8, 20);
@@ -130,10 +133,6 @@ function drawBar(pen, color, p, top, width) {
   const wide = whole > 3 ? whole - 1 : whole;
   pen.fillStyle = color(`program-${processes.color[p]}`);
   pen.fillRect(left, top, wide, barHeight);
-  if (has(p, flag.critical)) {
-    pen.fillStyle = color("critical");
-    pen.fillRect(left, top + barHeight - 2, wide, 2);
-  }
   if (has(p, flag.failed | flag.leaked | flag.unended) && processes.end[p] <= state.to) {
     pen.fillStyle = color(has(p, flag.leaked) ? "warning" : has(p, flag.failed) ? "bad" : "muted");
     const cap = Math.max(Math.min(wide, 6), 2);
@@ -161,9 +160,20 @@ function drawLabel(pen, color, p, top, width) {
   }
 }
 
+// drawCriticalPath underlines each process for as long as it set the pace.
+function drawCriticalPath(pen, color, topOf, width) {
+  const over = (ms) => countUpTo(steps.count, (i) => steps.end[i], ms);
+  pen.fillStyle = color("critical");
+  for (let i = over(state.from); i < steps.count && steps.start[i] <= state.to; ) {
+    const [left, right] = [Math.max(xOf(steps.start[i], width), 0), Math.min(xOf(steps.end[i], width), width)];
+    pen.fillRect(left, topOf(steps.process[i]) + barHeight - 2, right - left, 2);
+    i = Math.max(over(timeAt(Math.floor(right) + 1, width)), i + 1);
+  }
+}
+
 // drawSelection outlines the selected process, and joins it to its ancestors.
 function drawSelection(pen, color, topOf, width) {
-  pen.strokeStyle = pen.fillStyle = color("text");
+  pen.strokeStyle = pen.fillStyle = color("cursor");
   let child = state.selected;
   for (const parent of ancestors(child, 200)) {
     const [x, from] = [Math.round(xOf(processes.start[child], width)), Math.max(topOf(parent) + barHeight, -1)];
