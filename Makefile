@@ -23,6 +23,7 @@ lint:
 	$(GO) vet ./...
 	golangci-lint run ./...
 	shellcheck .ci/run $$(git ls-files '*.sh')
+	cd internal/view/html && npm ci --silent --ignore-scripts --no-audit --no-fund && npm run --silent lint
 
 soak:
 	$(GO) test -tags soak -run Soak -count 1 -timeout 20m -v ./e2e
