@@ -5,8 +5,11 @@ package procfs
 import (
 	"bytes"
 	"fmt"
+	"io/fs"
 	"slices"
 	"time"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/capture/capture/internal/guard"
 	"github.com/capture/capture/process"
@@ -46,7 +49,7 @@ func (s *Source) listChildren(w *watch) ([]int, error) {
 	threads := []int{w.pid}
 	if w.seenIn != s.round || w.facts.Threads != 1 || w.pid == s.self {
 		var err error
-		if threads, err = numberedEntries(s.path(w.pid, "task")); err != nil {
+		if threads, err = s.threads(w.pid); err != nil {
 			return nil, err
 		}
 	}
@@ -71,26 +74,37 @@ func (s *Source) listChildren(w *watch) ([]int, error) {
 	return slices.Compact(children), nil
 }
 
+func (s *Source) threads(pid int) ([]int, error) {
+	if pid == s.self && s.ownTasks == closed && s.files.spare > 0 {
+		if fd, err := open(s.path(pid, "task"), unix.O_DIRECTORY); err == nil {
+			s.ownTasks = s.files.keep(fd)
+		}
+	}
+	if pid == s.self && s.ownTasks != closed && promptRewind(s.ownTasks) == nil {
+		return readNumberedEntries(s.ownTasks)
+	}
+	return numberedEntries(s.path(pid, "task"))
+}
+
 // appendChildren reads /proc/PID/task/TID/children, which waits for no lock of the process.
 func (s *Source) appendChildren(children []int, w *watch, tid int) ([]int, error) {
-	path := s.path(w.pid, taskFile(tid, "children"))
+	path := func() string { return s.path(w.pid, taskFile(tid, "children")) }
 	fd, kept := w.childrenFDs[tid]
 	if !kept {
 		var err error
-		if fd, err = open(path); err != nil {
+		if fd, err = open(path(), unix.O_NONBLOCK); err != nil {
 			return nil, err
 		}
 		defer s.keepChildrenFD(w, tid, fd)
 	}
-	var buffer [4096]byte
-	list, err := readFrom(fd, path, buffer[:], maxList, false)
-	if err != nil {
-		return nil, err
+	var err error
+	if s.list, err = readList(fd, s.list); err != nil {
+		return nil, &fs.PathError{Op: "read", Path: path(), Err: err}
 	}
-	for text := range bytes.FieldsSeq(list) {
+	for text := range bytes.FieldsSeq(s.list) {
 		child, ok := parseCount(text)
 		if !ok || child == 0 || child > maxPID {
-			return nil, malformed(path, fmt.Errorf("%.24q is not a pid", string(text)))
+			return nil, malformed(path(), fmt.Errorf("%.24q is not a pid", string(text)))
 		}
 		children = append(children, int(child))
 	}

@@ -16,7 +16,6 @@ func cpuClock(pid int) (time.Duration, unix.Errno) {
 	const cpuClockSched = 2
 	clock := ^pid<<3 | cpuClockSched // as clock_getcpuclockid(3) builds it
 	var now unix.Timespec
-	// The call never sleeps, and a raw one does not wake the runtime's monitor thread.
 	_, _, errno := unix.RawSyscall(unix.SYS_CLOCK_GETTIME, uintptr(clock), uintptr(unsafe.Pointer(&now)), 0)
 	return time.Duration(now.Nano()), errno
 }

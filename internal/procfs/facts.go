@@ -68,7 +68,7 @@ func (s *Source) update(w *watch) error {
 	fd := w.statFD
 	if fd == closed {
 		var err error
-		if fd, err = open(s.path(w.pid, "stat")); err != nil {
+		if fd, err = open(s.path(w.pid, "stat"), unix.O_NONBLOCK); err != nil {
 			return err
 		}
 		defer func() { w.statFD = s.files.keep(fd) }()
@@ -77,6 +77,7 @@ func (s *Source) update(w *watch) error {
 		// A sleeper is in no exec, so this read needs no guard.
 		now, err := readStat(fd, s.path(w.pid, "stat"))
 		if err == nil && now.startTicks == w.stat.startTicks && now.image == w.stat.image && !now.reaped() {
+			now.image = w.stat.image // a string compares with itself without being read
 			s.setStat(w, now, clock)
 			return nil
 		}

@@ -3,10 +3,11 @@
 package procfs
 
 import (
+	"bytes"
+	"encoding/binary"
 	"errors"
 	"io/fs"
 	"slices"
-	"strconv"
 
 	"golang.org/x/sys/unix"
 )
@@ -53,9 +54,10 @@ func (k *keeper) release(fd int) {
 	}
 }
 
-func open(path string) (int, error) {
+// open waits for a FIFO in a fixture tree, as a read of the real file may, unless flags has O_NONBLOCK.
+func open(path string, flags int) (int, error) {
 	for {
-		fd, err := unix.Open(path, unix.O_RDONLY|unix.O_CLOEXEC, 0)
+		fd, err := unix.Open(path, unix.O_RDONLY|unix.O_CLOEXEC|flags, 0)
 		if err == nil {
 			return fd, nil
 		}
@@ -65,14 +67,12 @@ func open(path string) (int, error) {
 	}
 }
 
-// readFrom reads fd from its start into buffer, up to limit bytes. Where the
-// kernel hands the file over in one piece, a short read is known to be the last.
-func readFrom(fd int, path string, buffer []byte, limit int, onePiece bool) ([]byte, error) {
+// readPiece reads up to limit bytes of a file that the kernel hands over in one
+// piece, so that a short read is known to be the last.
+func readPiece(fd int, path string, buffer []byte, limit int) ([]byte, error) {
 	data := buffer[:0]
 	for len(data) < limit {
-		if len(data) == cap(data) {
-			data = slices.Grow(data, max(3*len(data), 512))
-		}
+		data = slices.Grow(data, max(3*len(data), 1))
 		room := data[len(data):min(cap(data), limit)]
 		n, err := unix.Pread(fd, room, int64(len(data)))
 		if errors.Is(err, unix.EINTR) {
@@ -81,51 +81,68 @@ func readFrom(fd int, path string, buffer []byte, limit int, onePiece bool) ([]b
 		if err != nil {
 			return nil, &fs.PathError{Op: "read", Path: path, Err: err}
 		}
-		data = data[:len(data)+n]
-		if n == 0 || onePiece && n < len(room) {
+		if data = data[:len(data)+n]; n < len(room) {
 			break
 		}
 	}
 	return data, nil
 }
 
-// readFile reads a file that the kernel hands over in one piece.
 func readFile(path string, buffer []byte, limit int) ([]byte, error) {
-	fd, err := open(path)
+	fd, err := open(path, 0)
 	if err != nil {
 		return nil, err
 	}
 	defer unix.Close(fd)
-	return readFrom(fd, path, buffer, limit, true)
+	return readPiece(fd, path, buffer, limit)
+}
+
+// readList reads a file that comes a page at a time, and never waits.
+func readList(fd int, buffer []byte) ([]byte, error) {
+	data := buffer[:0]
+	for len(data) < maxList {
+		data = slices.Grow(data, 4096)
+		n, err := promptRead(fd, data[len(data):cap(data)], int64(len(data)))
+		if n == 0 || err != nil {
+			return data, err
+		}
+		data = data[:len(data)+n]
+	}
+	return data, nil
 }
 
 // numberedEntries lists the pids or thread ids in a folder, in order.
 func numberedEntries(path string) ([]int, error) {
-	fd, err := open(path)
+	fd, err := open(path, unix.O_DIRECTORY)
 	if err != nil {
 		return nil, err
 	}
 	defer unix.Close(fd)
-	var names []string
-	var buffer [8192]byte
-	for {
-		n, err := unix.Getdents(fd, buffer[:])
-		if err != nil {
-			return nil, &fs.PathError{Op: "list", Path: path, Err: err}
-		}
-		if n == 0 {
-			break
-		}
-		_, _, names = unix.ParseDirent(buffer[:n], -1, names)
+	ids, err := readNumberedEntries(fd)
+	if err != nil {
+		return nil, &fs.PathError{Op: "list", Path: path, Err: err}
 	}
-	ids := make([]int, 0, len(names))
-	for _, name := range names {
-		if id, err := strconv.Atoi(name); err == nil && id > 0 {
-			ids = append(ids, id)
-		}
-	}
-	slices.Sort(ids)
 	return ids, nil
+}
+
+func readNumberedEntries(fd int) ([]int, error) {
+	// The fields of struct linux_dirent64 that are used.
+	const lengthAt, nameAt = 16, 19
+	ids := make([]int, 0, 16)
+	var buffer [4096]byte
+	for {
+		n, err := promptList(fd, buffer[:])
+		if n == 0 {
+			slices.Sort(ids)
+			return ids, err
+		}
+		for rest := buffer[:n]; len(rest) > nameAt; rest = rest[binary.NativeEndian.Uint16(rest[lengthAt:]):] {
+			name, _, _ := bytes.Cut(rest[nameAt:], []byte{0})
+			if id, _ := parseCount(name); id > 0 && id <= maxPID {
+				ids = append(ids, int(id))
+			}
+		}
+	}
 }
 
 func malformed(path string, err error) error {

@@ -36,13 +36,17 @@ type Source struct {
 	// listsChildren says that the kernel has CONFIG_PROC_CHILDREN.
 	listsChildren bool
 
-	round   uint64
-	now     time.Time
-	watches map[int]*watch
+	round        uint64
+	now, sweptAt time.Time
+	watches      map[int]*watch
 	// orphansUntil is the last round in which a sleeper may have adopted a process that was seen.
 	orphansUntil uint64
 	// scanned maps parents to children for this round, where the kernel does not.
 	scanned map[int][]int
+
+	// ownTasks is this process's task folder, and list the buffer for lists of children.
+	ownTasks int
+	list     []byte
 
 	files keeper
 	guard guard.Guard
@@ -58,7 +62,7 @@ func New(root string) (*Source, error) {
 	}
 	s := &Source{
 		root: root, library: lib, self: os.Getpid(),
-		round: 1, now: time.Now(), watches: map[int]*watch{},
+		round: 1, now: time.Now(), watches: map[int]*watch{}, ownTasks: closed,
 	}
 	var mount unix.Statfs_t
 	s.mounted = unix.Statfs(root, &mount) == nil && mount.Type == unix.PROC_SUPER_MAGIC
@@ -95,16 +99,20 @@ func (s *Source) Note() string {
 	return "this kernel does not list children (CONFIG_PROC_CHILDREN), so each pass scans all of " + s.root
 }
 
-// Refresh begins a round, and forgets the processes that the last one left out.
+// Refresh begins a round, and forgets the processes that have not been asked about for a while.
 func (s *Source) Refresh() error {
 	s.round++
 	s.now = time.Now()
 	s.scanned = nil
+	if s.now.Sub(s.sweptAt) < rescanEvery {
+		return nil
+	}
 	for _, w := range s.watches {
-		if s.now.Sub(w.askedAt) > rescanEvery {
+		if w.askedAt.Before(s.sweptAt) {
 			s.forget(w)
 		}
 	}
+	s.sweptAt = s.now
 	return nil
 }
 
@@ -116,6 +124,8 @@ func (s *Source) Close() error {
 	for _, w := range s.watches {
 		s.forget(w)
 	}
+	s.files.release(s.ownTasks)
+	s.ownTasks = closed
 	return nil
 }
 

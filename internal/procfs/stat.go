@@ -149,7 +149,7 @@ func (s stat) processState() process.State {
 
 func readStat(fd int, path string) (stat, error) {
 	var buffer [512]byte
-	line, err := readFrom(fd, path, buffer[:], maxStat, true)
+	line, err := readPiece(fd, path, buffer[:], maxStat)
 	if err != nil {
 		return stat{}, err
 	}
@@ -161,7 +161,7 @@ func readStat(fd int, path string) (stat, error) {
 }
 
 func readStatFile(path string) (stat, error) {
-	fd, err := open(path)
+	fd, err := open(path, 0)
 	if err != nil {
 		return stat{}, err
 	}

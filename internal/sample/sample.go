@@ -85,14 +85,7 @@ func (s *Sampler) pass(search bool) error {
 // Run makes a pass at every multiple of interval, and calls after, until stop is closed.
 func (s *Sampler) Run(interval time.Duration, stop <-chan struct{}, after func()) {
 	due := time.Now().Add(interval)
-	timer := time.NewTimer(interval)
-	defer timer.Stop()
-	for {
-		select {
-		case <-stop:
-			return
-		case <-timer.C:
-		}
+	for sleepUntil := newAlarm(stop); sleepUntil(due); {
 		began := time.Now()
 		_ = s.Pass()
 		rest := s.restAfter(time.Since(began), interval)
@@ -102,7 +95,6 @@ func (s *Sampler) Run(interval time.Duration, stop <-chan struct{}, after func()
 			s.options.Coverage.Note(func(report *record.Coverage) { report.PassesSkipped += int(skipped) })
 		}
 		due = due.Add((skipped + 1) * interval)
-		timer.Reset(time.Until(due))
 	}
 }
 

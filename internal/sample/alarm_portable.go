@@ -1,0 +1,5 @@
+//go:build !linux || portable
+
+package sample
+
+func newAlarm(stop <-chan struct{}) alarm { return timerAlarm(stop) }
