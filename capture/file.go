@@ -36,11 +36,16 @@ func createFile(path string, warn func(error)) (*file, error) {
 
 // claim empties a file, unless another run is writing it.
 func claim(disk *os.File) error {
-	if info, err := disk.Stat(); err != nil || !info.Mode().IsRegular() {
+	info, err := disk.Stat()
+	if err != nil || !info.Mode().IsRegular() {
 		return err
 	}
 	if lockedByOther(disk) {
 		return fmt.Errorf("another run is writing %s: choose another file", disk.Name())
+	}
+	// ext4 writes a truncated file out when it is closed, which a new one need not wait for.
+	if info, err = disk.Stat(); err != nil || info.Size() == 0 {
+		return err
 	}
 	return disk.Truncate(0)
 }

@@ -3,7 +3,6 @@
 package cgroup
 
 import (
-	"os"
 	"path/filepath"
 	"runtime"
 	"strconv"
@@ -139,12 +138,6 @@ func (c *counter) rise() (uint64, bool) {
 		return 0, false
 	}
 	return (now - c.start) * c.unit, true
-}
-
-// read returns "" for a file that cannot be read, which then parses as unknown.
-func read(path ...string) string {
-	content, _ := os.ReadFile(filepath.Join(path...))
-	return string(content)
 }
 
 // number is false for "max" and "-1", which mean no limit.

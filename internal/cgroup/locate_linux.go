@@ -3,11 +3,14 @@
 package cgroup
 
 import (
+	"io"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/prometheus/procfs"
+	"golang.org/x/sys/unix"
 )
 
 // locate returns the folders of this process's memory and cpu groups, each
@@ -24,6 +27,19 @@ func locate(root string) (memory, cpu []string) {
 	groups, _ := self.Cgroups()
 	mounts, _ := self.MountInfo()
 	return folders(root, "memory", groups, mounts), folders(root, "cpu", groups, mounts)
+}
+
+// read returns "" for a file that cannot be read, which then parses as unknown.
+// os.Open would add the file to the poller, and so wake another thread.
+func read(path ...string) string {
+	fd, err := unix.Open(filepath.Join(path...), unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return ""
+	}
+	file := os.NewFile(uintptr(fd), "")
+	defer file.Close()
+	content, _ := io.ReadAll(file)
+	return string(content)
 }
 
 // unescape undoes the octal escapes of /proc/PID/mountinfo.

@@ -3,3 +3,5 @@
 package cgroup
 
 func locate(string) (memory, cpu []string) { return nil, nil }
+
+func read(...string) string { return "" }
