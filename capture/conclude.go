@@ -24,6 +24,7 @@ func (r *run) conclude() Result {
 	unreadable := r.settle()
 	leaks := r.findLeaks()
 	r.sampler.Close()
+	r.closeTracer()
 	held := r.drain()
 	dropped := r.transcript.Close()
 	r.coverage.Note(func(report *record.Coverage) {

@@ -54,7 +54,10 @@ type Options struct {
 	MaxOutput int64
 	// Source is "auto", "procfs" or "ps".
 	Source string
-	NoPTY  bool
+	// Trace is "auto", "perf", "ptrace" or "off". "auto" is perf where the host allows it.
+	// "ptrace" needs OwnProcess, and breaks debuggers and setuid programs in the tree.
+	Trace string
+	NoPTY bool
 
 	// Redact hides more than the built-in rules do. NoRedact turns those off.
 	Redact   []*regexp.Regexp
@@ -113,7 +116,7 @@ func (o *Options) complete() error {
 	}
 	o.MaxProcesses, o.MaxSamples = cmp.Or(o.MaxProcesses, DefaultMaxProcesses), cmp.Or(o.MaxSamples, DefaultMaxSamples)
 	o.MaxOutput, o.Grace = cmp.Or(o.MaxOutput, DefaultMaxOutput), cmp.Or(o.Grace, DefaultGrace)
-	o.Source = cmp.Or(o.Source, "auto")
+	o.Source, o.Trace = cmp.Or(o.Source, "auto"), cmp.Or(o.Trace, "auto")
 	return nil
 }
 
@@ -129,7 +132,7 @@ func NewRunID() string {
 func (o *Options) settings() record.Settings {
 	settings := record.Settings{
 		IntervalMS: record.Milliseconds(o.Interval), MaxProcesses: o.MaxProcesses, MaxSamples: o.MaxSamples, MaxOutputBytes: o.MaxOutput,
-		Source: o.Source, Trace: "off", Redacted: !o.NoRedact, NoArgs: o.NoArgs, NoOutput: o.NoOutput,
+		Source: o.Source, Trace: o.Trace, Redacted: !o.NoRedact, NoArgs: o.NoArgs, NoOutput: o.NoOutput,
 		TimeoutMS: record.Milliseconds(o.Timeout), IdleTimeoutMS: record.Milliseconds(o.IdleTimeout), GraceMS: record.Milliseconds(o.Grace),
 		KillLeaks: o.KillLeaks, FailOnLeak: o.FailOnLeak,
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/capture/capture/internal/redact"
 	"github.com/capture/capture/internal/sample"
 	"github.com/capture/capture/internal/source"
+	"github.com/capture/capture/internal/trace"
 	"github.com/capture/capture/internal/transcript"
 	"github.com/capture/capture/internal/tree"
 	"github.com/capture/capture/internal/version"
@@ -39,6 +40,7 @@ type run struct {
 	console    *console.Console
 	transcript *transcript.Transcript
 	source     process.Source
+	tracer     trace.Tracer
 	group      *cgroup.Group
 	tree       *tree.Tree
 	command    *launch.Command
@@ -87,6 +89,9 @@ func (r *run) prepare() (err error) {
 	}
 	r.onRelease(func() { r.source.Close() })
 	r.coverage.Note(func(report *record.Coverage) { report.Source, report.SourceNote = r.source.Name(), note })
+	if err = r.openTracer(); err != nil {
+		return err
+	}
 	if o.Stdin == nil {
 		if o.Stdin, err = os.Open(os.DevNull); err != nil {
 			return err
@@ -118,10 +123,14 @@ func (r *run) launch() (err error) {
 	r.tree = tree.New(tree.Options{
 		Launched: r.launched, MaxSamples: o.MaxSamples, Write: r.file.write, Publish: r.publish, Coverage: &r.coverage,
 	})
+	holder, _ := r.tracer.(trace.Holder)
 	r.command, err = launch.Start(launch.Spec{
 		Argv: o.Argv, Env: withVariables(o.Env, append(slices.Clip(r.console.Env), process.TokenVariable+"="+o.RunID)), Dir: o.Dir,
 		Stdio: r.console.Stdio, Terminal: r.console.Terminal, JobControl: r.console.JobControl, OwnProcess: o.OwnProcess,
-		Forked: func(pid int) { r.tree.Launch(pid, r.rootProgram()) },
+		Holder: holder, Forked: func(pid int) error {
+			r.tree.Launch(pid, r.rootProgram())
+			return r.attachTracer(pid)
+		},
 	})
 	if err != nil {
 		return err
@@ -132,7 +141,7 @@ func (r *run) launch() (err error) {
 	})
 	r.sampler = sample.New(sample.Options{
 		Source: r.source, Tree: r.tree, RootPID: r.command.PID, Token: o.RunID,
-		Orphans: r.command.Orphans(), MaxProcesses: o.MaxProcesses, Coverage: &r.coverage,
+		Orphans: r.command.Orphans(), MaxProcesses: o.MaxProcesses, Coverage: &r.coverage, Sync: r.syncTracer,
 	})
 	r.console.Start()
 	// The first pass comes before any reaping, so that even the briefest command is still there.

@@ -6,10 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"runtime"
 	"sync/atomic"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/capture/capture/internal/trace"
 )
 
 // A Command is a started command.
@@ -19,6 +20,7 @@ type Command struct {
 	ownProcess bool
 	adoption   *Adoption
 	anchor     *anchor // nil without OwnProcess
+	holder     trace.Holder
 	hooks      chan Hooks
 	closing    atomic.Bool
 	done       chan struct{}
@@ -30,22 +32,20 @@ func Start(spec Spec) (*Command, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Command{ownProcess: spec.OwnProcess, hooks: make(chan Hooks, 1), done: make(chan struct{})}
+	c := &Command{ownProcess: spec.OwnProcess, holder: spec.Holder, hooks: make(chan Hooks, 1), done: make(chan struct{})}
 	if spec.OwnProcess {
 		c.adoptOrphans()
 	}
 	started := make(chan error)
-	go func() {
+	// The fork, a ptrace attachment and the waits must share one thread, whose end lets go of what is traced.
+	trace.GoOnOwnThread(func() {
 		defer close(c.done)
-		// The fork, a ptrace attachment and the waits must share one thread.
-		runtime.LockOSThread()
-		defer runtime.UnlockOSThread()
 		err := c.spawn(path, spec)
 		started <- err
 		if err == nil {
 			c.reapAll(<-c.hooks)
 		}
-	}()
+	})
 	if err := <-started; err != nil {
 		return nil, err
 	}
@@ -105,17 +105,18 @@ func (c *Command) spawn(path string, spec Spec) error {
 	if anchorPID, _ := receive(gate); c.anchor != nil {
 		c.anchor.pid.Store(int64(anchorPID))
 	}
-	spec.Forked(c.PID)
+	if err := spec.Forked(c.PID); err != nil {
+		_ = unix.Shutdown(gate, unix.SHUT_WR)
+		c.discardChild()
+		return err
+	}
 	send(gate)
+	c.serveUntilExec(gate)
 	errno, failed := receive(gate)
 	if !failed {
 		return nil
 	}
-	c.anchor.release()
-	_, _, _ = await(c.PID, 0)
-	if c.anchor.alive() {
-		_, _, _ = await(int(c.anchor.pid.Load()), 0)
-	}
+	c.discardChild()
 	return execError(path, unix.Errno(errno))
 }
 

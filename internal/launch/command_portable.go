@@ -37,7 +37,7 @@ func Start(spec Spec) (*Command, error) {
 	if err != nil {
 		return nil, execError(path, err)
 	}
-	spec.Forked(pid)
+	_ = spec.Forked(pid)
 	return &Command{PID: pid}, nil
 }
 

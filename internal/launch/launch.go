@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"syscall"
 	"time"
+
+	"github.com/capture/capture/internal/trace"
 )
 
 // Spec says what to start, and how.
@@ -29,7 +31,10 @@ type Spec struct {
 	OwnProcess bool
 	// Forked is called with the command's pid before [Start] returns. On Linux
 	// it runs before the exec, on the thread that will wait for the command.
-	Forked func(pid int)
+	// There, an error keeps the command from running.
+	Forked func(pid int) error
+	// Holder, if not nil, is the tracer that Forked attaches, and that the tree stops for.
+	Holder trace.Holder
 }
 
 // Hooks are told what happens to the children of this process, one call at a time.

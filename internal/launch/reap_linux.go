@@ -64,6 +64,7 @@ func (c *Command) reapAll(hooks Hooks) {
 		reap := func() Exit { return exitOf(await(pid, unix.WALL)) }
 		isRoot := rootLives && pid == c.PID
 		switch {
+		case c.passToHolder(event, hooks.Stopped):
 		case event.code == childStopped || event.code == childTrapped:
 			_, _ = waitid(unix.P_PID, pid, unix.WSTOPPED|unix.WNOHANG)
 			if isRoot {

@@ -6,7 +6,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"os"
-	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -61,7 +60,7 @@ func (t *perfTracer) Attach(pid int) error {
 	}
 	ls.follow(pid, time.Now()).isRoot = true
 	ready := make(chan struct{})
-	go t.read(events, ls, ready)
+	GoOnOwnThread(func() { t.read(events, ls, ready) })
 	<-ready
 	return nil
 }
@@ -113,7 +112,6 @@ func (t *perfTracer) ask(last bool) (answered bool) {
 
 // read is the reader. Its thread is tuned for this one job, and ends with it.
 func (t *perfTracer) read(events *perfEvents, ls *lives, ready chan<- struct{}) {
-	runtime.LockOSThread()
 	makeThreadPrompt()
 	waiter := newPoller(t.bell, events.pollSet())
 	close(ready)

@@ -9,20 +9,6 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// makeThreadPrompt asks that the calling thread run soon after it wakes, even where
-// the command keeps every CPU busy. A short time slice (Linux 6.12) needs no
-// privilege, a higher priority does. Where they are refused, more arguments are missed.
-func makeThreadPrompt() {
-	const shortestSlice, leastNice = 100 * time.Microsecond, -20
-	if attr, err := unix.SchedGetAttr(0, 0); err == nil && attr.Policy == unix.SCHED_NORMAL {
-		attr.Runtime = uint64(shortestSlice)
-		_ = unix.SchedSetAttr(0, attr, 0)
-		attr.Nice = leastNice
-		_ = unix.SchedSetAttr(0, attr, 0)
-	}
-	_ = unix.Prctl(unix.PR_SET_TIMERSLACK, uintptr(time.Microsecond), 0, 0, 0)
-}
-
 // A poller waits for records, or for the bell.
 type poller struct{ set []unix.PollFd }
 

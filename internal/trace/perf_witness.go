@@ -106,14 +106,19 @@ func (*kernelWitness) readExit(s *step) bool {
 	return true
 }
 
-// readReaped takes the status from the pidfd, as Linux allows from 6.15 on.
 func readReaped(s *step) bool {
-	info := unix.PidfdInfo{Mask: unix.PIDFD_INFO_EXIT}
-	if s.life.pidfd < 0 || unix.IoctlPidfdInfo(s.life.pidfd, &info) != nil || info.Mask&unix.PIDFD_INFO_EXIT == 0 {
-		return false
+	status, known := ReapedStatus(s.life.pidfd)
+	if known {
+		s.setStatus(status)
 	}
-	s.setStatus(unix.WaitStatus(info.Exit_code))
-	return true
+	return known
+}
+
+// ReapedStatus is how a process that has been reaped ended, which a pidfd keeps from Linux 6.15 on.
+func ReapedStatus(pidfd int) (status unix.WaitStatus, known bool) {
+	info := unix.PidfdInfo{Mask: unix.PIDFD_INFO_EXIT}
+	known = pidfd >= 0 && unix.IoctlPidfdInfo(pidfd, &info) == nil && info.Mask&unix.PIDFD_INFO_EXIT != 0
+	return unix.WaitStatus(info.Exit_code), known
 }
 
 func hasExited(pidfd int) bool {

@@ -15,7 +15,7 @@ import (
 
 // ptraceTracer holds each process for a moment as it forks, execs and exits.
 //
-// It resumes a stop without ever collecting it with wait, so the kernel keeps
+// It resumes a stop without collecting it with wait, so the kernel keeps
 // the stop's signal: whenever the tracing thread ends, even by SIGKILL, every
 // process runs on and no signal is lost.
 type ptraceTracer struct {
@@ -45,6 +45,7 @@ func (t *ptraceTracer) Attach(pid int) error {
 	if errno := ptrace(unix.PTRACE_SEIZE, pid, options); errno != 0 {
 		return explainPtrace(os.NewSyscallError("ptrace", errno), observeHost())
 	}
+	makeThreadPrompt()
 	t.thread = unix.Gettid()
 	t.threads[pid] = &tracee{pid: pid}
 	return nil
@@ -66,8 +67,11 @@ func ptrace(request, tid int, data uintptr) unix.Errno {
 // eventThread is the new thread of a fork, or the former id of the thread that ran an exec.
 func eventThread(tid int) (other int, known bool) {
 	var message uintptr
-	_, _, errno := unix.RawSyscall6(unix.SYS_PTRACE, unix.PTRACE_GETEVENTMSG, uintptr(tid), 0, uintptr(unsafe.Pointer(&message)), 0, 0)
-	return int(message), errno == 0 && message != 0
+	var info unix.Siginfo
+	_, _, _ = unix.RawSyscall6(unix.SYS_PTRACE, unix.PTRACE_GETEVENTMSG, uintptr(tid), 0, uintptr(unsafe.Pointer(&message)), 0, 0)
+	// A thread that was killed meanwhile has moved on to its exit, whose message is a status.
+	_, _, errno := unix.RawSyscall6(unix.SYS_PTRACE, unix.PTRACE_GETSIGINFO, uintptr(tid), 0, uintptr(unsafe.Pointer(&info)), 0, 0)
+	return int(message), errno == 0 && message != 0 && info.Code>>8 != unix.PTRACE_EVENT_EXIT
 }
 
 func (t *ptraceTracer) Stopped(tid, code int) (jobControl syscall.Signal) {
@@ -137,6 +141,8 @@ func (t *ptraceTracer) admitEarly(tid int) *tracee {
 
 func (t *ptraceTracer) executed(p *tracee) {
 	// A thread that runs an exec takes over the pid, and its own id ends without a report.
+	// The kernel then refuses every request until wait has collected this stop, which holds no signal.
+	collect(p.pid, unix.WSTOPPED)
 	if former, known := eventThread(p.pid); known && former != p.pid {
 		delete(t.threads, former)
 	}
@@ -159,7 +165,7 @@ func (t *ptraceTracer) Exited(tid int, status syscall.WaitStatus) (taken bool) {
 	}
 	delete(t.threads, tid)
 	if tid != p.pid {
-		collect(tid, 0)
+		collect(tid, unix.WEXITED)
 		return true
 	}
 	event := Event{Kind: Exit, At: time.Now(), PID: tid, CPU: procfs.CPUTime(tid)}
@@ -172,9 +178,9 @@ func (t *ptraceTracer) Exited(tid int, status syscall.WaitStatus) (taken bool) {
 	}
 	// Collecting another's child passes it on to its parent. Ours is left for the caller to reap.
 	taken = g.ParentPID != t.self
-	options := 0
+	options := unix.WEXITED
 	if !taken {
-		options = unix.WNOWAIT
+		options |= unix.WNOWAIT
 	}
 	if total := collect(tid, options); event.CPU != nil {
 		event.ChildrenCPU = new(max(0, total-*event.CPU))
@@ -184,10 +190,10 @@ func (t *ptraceTracer) Exited(tid int, status syscall.WaitStatus) (taken bool) {
 	return taken
 }
 
-// collect waits for a thread that has exited, and returns its CPU time with that of the children it waited for.
+// collect takes a report of wait, and returns the thread's CPU time with that of the children it waited for.
 func collect(tid, options int) time.Duration {
 	var usage unix.Rusage
 	_, _, _ = unix.RawSyscall6(unix.SYS_WAITID, unix.P_PID, uintptr(tid), 0,
-		uintptr(unix.WEXITED|unix.WALL|unix.WNOHANG|options), uintptr(unsafe.Pointer(&usage)), 0)
+		uintptr(unix.WALL|unix.WNOHANG|options), uintptr(unsafe.Pointer(&usage)), 0)
 	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }

@@ -30,7 +30,7 @@ func (t *Tree) Live() []Member {
 	defer t.mu.Unlock()
 	var live []Member
 	for _, n := range t.present {
-		if !n.dying() {
+		if !n.dying() && !n.unidentified() {
 			live = append(live, Member{n.facts.PID, n.facts.Start})
 		}
 	}
@@ -44,7 +44,7 @@ func (t *Tree) Describe() []Process {
 	at := t.since(time.Now())
 	var live []Process
 	for _, n := range t.present {
-		if !n.dying() {
+		if !n.dying() && !n.unidentified() {
 			live = append(live, t.describe(n, at))
 		}
 	}
@@ -55,6 +55,7 @@ func (t *Tree) Describe() []Process {
 func (t *Tree) Remaining() (all, busy int) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	all, busy = len(t.tracing.strangers), len(t.tracing.strangers)
 	for _, n := range t.present {
 		if n.ended {
 			continue

@@ -55,15 +55,18 @@ func (t *Tree) Apply(pass Pass) {
 	at := t.since(pass.Began)
 	for _, member := range pass.Gone {
 		// Only wait ends the root.
-		if n := t.byPID[member.PID]; n != nil && n != t.root && !n.facts.Start.Differs(member.Start) {
+		if n := t.byPID[member.PID]; n != nil && n != t.root && !n.facts.Start.Differs(member.Start) && !n.awaitsExit(at) {
 			t.end(n, record.Exit{Stamp: record.At(at), Via: record.ViaSampler})
 			t.remove(n)
 		}
 	}
 	for i := range pass.Rows {
 		row := &pass.Rows[i]
+		if t.yields(row, at) {
+			continue
+		}
 		n := t.observe(row, at)
-		if row.State == process.Zombie && !row.AwaitsReaping && n != t.root {
+		if row.State == process.Zombie && !row.AwaitsReaping && n != t.root && !n.awaitsExit(at) {
 			t.end(n, record.Exit{
 				Stamp: record.At(at), Via: record.ViaSampler,
 				CPUMS: milliseconds(row.CPU), ChildrenCPUMS: milliseconds(row.ChildrenCPU),
@@ -71,6 +74,7 @@ func (t *Tree) Apply(pass Pass) {
 		}
 	}
 	t.compact()
+	t.tracing.endPass(pass.Rows, at)
 	t.totals.method = pass.MemoryMethod
 	t.writeTotals(at)
 }
@@ -80,13 +84,14 @@ func (t *Tree) observe(row *Row, at time.Duration) *node {
 	if n == nil {
 		parent := t.byPID[row.ParentPID]
 		n = t.add(row.PID, parent, t.estimateStart(row.Start, parent, at))
+		t.claimLater(n)
 	}
 	programChanged := n.takeProgram(&row.Facts)
 	n.takeFacts(row, at)
 	if n.ended {
 		return n
 	}
-	if programChanged || n.place() != n.sampled {
+	if programChanged || n.unannounced || n.place() != n.sampled {
 		t.writeSample(n, at, record.ViaSampler)
 	}
 	t.writeUsage(n, at)

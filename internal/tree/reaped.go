@@ -24,7 +24,7 @@ type Reaping struct {
 func (t *Tree) Holds(pid int) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return t.byPID[pid] != nil
+	return t.byPID[pid] != nil || t.tracing.departed[pid].node != nil
 }
 
 // Reaped records the end of a child of the recorder.
@@ -34,6 +34,10 @@ func (t *Tree) Reaped(r Reaping) {
 	at := t.since(r.At)
 	t.totals.reaped += r.CPU
 	n := t.byPID[r.PID]
+	if traced := t.tracing.departed[r.PID].node; n == nil && traced != nil {
+		t.noteIfHungUp(traced, r)
+		return
+	}
 	exit := record.Exit{Stamp: record.At(at), Via: record.ViaWait, Signal: r.Signal}
 	if r.Zombie != nil {
 		n = t.observe(&Row{Facts: *r.Zombie}, at)
@@ -50,8 +54,12 @@ func (t *Tree) Reaped(r Reaping) {
 	}
 	t.end(n, exit)
 	t.remove(n)
+	t.noteIfHungUp(n, r)
+}
+
+func (t *Tree) noteIfHungUp(n *node, r Reaping) {
 	// A program that catches SIGHUP, as a JVM does, reports it as a shell would.
 	if n != t.root && (r.Signal == "SIGHUP" || r.Code == 129) {
-		t.deaths.noteHangUp(n, at)
+		t.deaths.noteHangUp(n, t.since(r.At))
 	}
 }

@@ -35,7 +35,10 @@ func (t *Tree) addUp() (total sum, attributed time.Duration) {
 		if n.gone {
 			continue
 		}
-		total.cpu += value(n.facts.CPU) + value(n.facts.ChildrenCPU)
+		// The time of one that is missing has passed to its parent.
+		if n.missingSince == 0 {
+			total.cpu += value(n.facts.CPU) + value(n.facts.ChildrenCPU)
+		}
 		total.cpuKnown = total.cpuKnown || n.facts.CPU != nil
 		attributed += value(n.facts.CPU)
 		if !n.dying() {
@@ -89,6 +92,7 @@ func (t *Tree) Finish() Summary {
 	if t.root == nil {
 		return Summary{}
 	}
+	t.finishTracing()
 	if t.root.sampled != (place{}) {
 		t.writeTotals(t.since(time.Now()))
 	}

@@ -40,6 +40,7 @@ type Tree struct {
 	dropped record.Gap
 	totals  totals
 	deaths  deaths
+	tracing tracing
 }
 
 // A node is one process, from its fork until it is reaped.
@@ -67,6 +68,8 @@ type node struct {
 	signalled bool
 	// ended says that its Exit is written; gone that it no longer holds its pid.
 	ended, gone bool
+
+	traced
 }
 
 // place is where a process stands among others.
@@ -111,7 +114,8 @@ func (t *Tree) compact() {
 
 // writeSample says who n is now, unless the limit is reached.
 func (t *Tree) writeSample(n *node, at time.Duration, via record.Via) {
-	n.sampled = n.place()
+	t.announce(n.parent)
+	n.sampled, n.unannounced = n.place(), false
 	if t.samples >= t.options.MaxSamples {
 		if t.dropped.Count++; t.dropped.Count == 1 {
 			t.dropped.StartMS = record.Milliseconds(at)
@@ -134,6 +138,7 @@ func (t *Tree) end(n *node, exit record.Exit) {
 	if n.ended {
 		return
 	}
+	t.announce(n)
 	n.ended = true
 	t.deaths.note(n, exit)
 	if !n.inFile {

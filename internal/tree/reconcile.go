@@ -1,0 +1,124 @@
+package tree
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/capture/capture/process"
+	"github.com/capture/capture/record"
+)
+
+// A pass and a tracer see the same processes at slightly different moments, in
+// either order. This file decides when a row yields to the tracer.
+
+const (
+	// tracerLag is the longest that a tracer is expected to be behind or ahead of a pass.
+	tracerLag = time.Second
+	// forkLag is how long the fork of a process that a pass has found is awaited.
+	forkLag = 20 * time.Millisecond
+	// tidyEvery is a number of exits.
+	tidyEvery = 1024
+)
+
+// tracing is the zero value without a tracer.
+type tracing struct {
+	// whole says that nothing has been lost or hidden so far.
+	whole bool
+	// departed holds the pids whose exit was traced, and that passes may still find.
+	departed map[int]departure
+	// strangers holds when a pass first found each pid whose fork is awaited.
+	strangers map[int]time.Duration
+	// unclaimed counts the processes whose fork was awaited in vain.
+	unclaimed int64
+	exits     int
+	lastAt    time.Duration
+}
+
+type departure struct {
+	node *node
+	// seenAt is its exit, or the last pass that found its zombie.
+	seenAt time.Duration
+}
+
+func (tr *tracing) forgetBefore(at time.Duration) {
+	maps.DeleteFunc(tr.departed, func(_ int, d departure) bool { return d.seenAt < at-tracerLag })
+}
+
+// yields says that row, from a pass that began at a moment, is to be left out.
+func (t *Tree) yields(row *Row, at time.Duration) bool {
+	n := t.byPID[row.PID]
+	if n == nil {
+		return t.tracing.departed != nil && t.awaitsFork(row, at)
+	}
+	if !n.followed {
+		return false
+	}
+	if n.changedAt > at || n == t.root && n.unannounced {
+		return true
+	}
+	// A program that changes its own name or title is believed once no exec has come to explain it.
+	changed := row.Argv != nil && n.program.Argv != nil && !slices.Equal(row.Argv, n.program.Argv) || row.Name != n.program.Name
+	wasDoubted := n.doubted
+	n.doubted = changed
+	return changed && (!wasDoubted || row.Argv == nil && n.forkedOnly)
+}
+
+func (t *Tree) awaitsFork(row *Row, at time.Duration) bool {
+	tr := &t.tracing
+	dying := row.Exiting || row.State == process.Zombie
+	if d, found := tr.departed[row.PID]; found && (dying || d.seenAt >= at-tracerLag) {
+		if dying {
+			tr.departed[row.PID] = departure{d.node, max(at, d.seenAt)}
+		}
+		return true
+	}
+	_, ofStranger := tr.strangers[row.ParentPID]
+	if parent := t.byPID[row.ParentPID]; !tr.whole && !ofStranger && (parent == nil || !parent.followed) {
+		return false
+	}
+	since, met := tr.strangers[row.PID]
+	if !met {
+		tr.strangers[row.PID] = at
+	}
+	return !met || dying || at-since < forkLag
+}
+
+// claimLater notes a process that the sampler has added, though the tracer should have.
+func (t *Tree) claimLater(n *node) {
+	if _, awaited := t.tracing.strangers[n.facts.PID]; awaited {
+		delete(t.tracing.strangers, n.facts.PID)
+		n.unclaimed = true
+		t.tracing.unclaimed++
+	}
+}
+
+// awaitsExit says that the tracer has still to tell how n, which a pass finds dead, has ended.
+func (n *node) awaitsExit(at time.Duration) bool {
+	if !n.followed {
+		return false
+	}
+	if n.missingSince == 0 && n.changedAt <= at {
+		n.missingSince, n.facts.Exiting = at, true
+	}
+	return n.missingSince == 0 || at-n.missingSince < tracerLag
+}
+
+// endPass forgets what no later pass can be confused by.
+func (tr *tracing) endPass(rows []Row, at time.Duration) {
+	tr.forgetBefore(at)
+	maps.DeleteFunc(tr.strangers, func(pid int, _ time.Duration) bool {
+		return !slices.ContainsFunc(rows, func(row Row) bool { return row.PID == pid })
+	})
+}
+
+// finishTracing introduces the forks that still live, and owns up to the processes that only the sampler found.
+func (t *Tree) finishTracing() {
+	for _, n := range t.present {
+		t.announce(n)
+	}
+	t.options.Coverage.Note(func(report *record.Coverage) { report.EventsLost += t.tracing.unclaimed })
+}
+
+// unidentified says that n was forked since the last pass, and is so far only a pid.
+func (n *node) unidentified() bool { return n.changedAt != 0 && n.facts.Start == process.Start{} }
