@@ -55,7 +55,7 @@ file, which tells afterwards why it was slow, hung, ran out of memory or leaked.
 	// Runs on this host.
 	root.AddCommand(lsCommand(), logsCommand(), waitCommand(), stopCommand(), reapCommand())
 	// The host.
-	root.AddCommand(probeCommand())
+	root.AddCommand(probeCommand(), doctorCommand())
 	root.AddCommand(manCommand())
 	return root
 }
