@@ -18,7 +18,7 @@ find_program() {
 	if [[ ! -x $program ]]; then
 		# The job's own Go settings are meant for the job's own code.
 		GOOS='' GOARCH='' GOFLAGS='' GOWORK=off GOTOOLCHAIN=auto CGO_ENABLED=0 \
-			go build -C "$GITHUB_ACTION_PATH" -buildvcs=false -o "$program" ./cmd/capture >&2 || return
+			go build -C "$GITHUB_ACTION_PATH" -trimpath -buildvcs=false -o "$program" ./cmd/capture >&2 || return
 	fi
 	echo "$program"
 }

@@ -68,6 +68,12 @@ make -s -C repo install DESTDIR="$work/stage" PREFIX="/opt/my tools" >/dev/null
 has_manual_and_completions "$work/stage/opt/my tools"
 records_and_shows "stage/opt/my tools/bin/capture" "make install"
 
+# The job's own GOOS must not reach the action's build.
+PATH=$(go env GOROOT)/bin:/usr/bin:/bin GOOS=plan9 GITHUB_ACTION_PATH=$work/repo GITHUB_JOB=job GITHUB_OUTPUT=outputs RUNNER_TEMP=$work \
+	bash repo/packaging/action.sh prepare
+says hello "$(sed -n 's/^program=//p' outputs)" run -q -o action.ndjson.zst -- echo hello
+echo "ok  the action builds its own program"
+
 # A module cache of its own keeps this made-up version out of the real one, which serves the dependencies.
 GOPROXY=file://$(go env GOMODCACHE)/cache/download,$(go env GOPROXY)
 export GOPROXY GOMODCACHE=$work/modules GOFLAGS='-modcacherw -trimpath' GOPRIVATE=${module%/*} CGO_ENABLED=0
