@@ -85,12 +85,9 @@ func (s *side) programs() tally {
 	t := s.processTally()
 	var names []string
 	for _, p := range s.timeline.Processes {
-		if p.ForkedOnly {
-			continue
-		}
-		names = append(names[:0], s.nameOf(&p.Program))
-		for i := range p.Earlier {
-			names = append(names, s.nameOf(&p.Earlier[i]))
+		names = names[:0]
+		for _, program := range s.executed(p) {
+			names = append(names, s.nameOf(&program))
 		}
 		slices.Sort(names)
 		for _, name := range slices.Compact(names) {
@@ -98,6 +95,36 @@ func (s *side) programs() tally {
 		}
 	}
 	return t
+}
+
+// executed returns the programs that p surely began. A sampler also sees the copy
+// of its parent that it was before an exec, and the titles that it gives itself.
+func (s *side) executed(p *timeline.Process) []timeline.Program {
+	seen := append(slices.Clone(p.Earlier), p.Program)
+	if slices.ContainsFunc(seen, func(program timeline.Program) bool { return program.ExecSeen }) {
+		return slices.DeleteFunc(seen, func(program timeline.Program) bool { return !program.ExecSeen })
+	}
+	if p.ForkedOnly || p.Parent == nil && p != s.timeline.Root() {
+		return nil
+	}
+	var known []timeline.Program
+	if p.Parent != nil {
+		known = append(slices.Clone(p.Parent.Earlier), p.Parent.Program)
+	}
+	inherited := len(known)
+	for _, program := range seen {
+		if !slices.ContainsFunc(known, func(k timeline.Program) bool { return isSameImage(k, program) }) {
+			known = append(known, program)
+		}
+	}
+	return known[inherited:]
+}
+
+func isSameImage(a, b timeline.Program) bool {
+	if a.Exe != "" && b.Exe != "" {
+		return a.Exe == b.Exe
+	}
+	return a.ProgramName() == b.ProgramName()
 }
 
 // failures leaves out the root, whose ending is a check of its own, and SIGPIPE, which a race decides.

@@ -25,9 +25,16 @@ func TestPrograms(t *testing.T) {
 		"absent from a cut capture":      {children("cc") + traced, "", "cannot_tell [{cannot_tell cc  1 0}]"},
 		"extra in a cut capture":         {traced, children("cc"), "changed [{changed cc  0 1}]"},
 		"each exec counts, and no fork":  {execs + traced, children("cc", "env") + traced, "same []"},
+		"a fork that the sampler caught": {strings.ReplaceAll(execs, `"fork"`, `"sampler"`) + traced, execs + traced, "same []"},
+		"a sampled subshell and a title": {
+			`{"type":"sample","id":2,"parent_id":1,"name":"make"}
+{"type":"sample","id":3,"parent_id":1,"name":"node","exe":"/bin/node"}
+{"type":"sample","id":3,"parent_id":1,"name":"npm","argv":["npm"],"exe":"/bin/node"}
+` + sampled, children("node") + traced, "cannot_tell []",
+		},
 		"temporary programs":             {children("/tmp/x81a", "/a/tmp.0123456789") + traced, children("/tmp/q2", "/tmp/z") + traced, "same []"},
 		"programs in temporary folders":  {children("/tmp/x81a/one") + traced, children("/tmp/q2/two") + traced, "changed [{changed one  1 0} {changed two  0 1}]"},
-		"a name that the kernel had cut": {`{"type":"sample","id":2,"name":"a-very-long-pro"}` + "\n" + traced, children("a-very-long-program") + traced, "same []"},
+		"a name that the kernel had cut": {`{"type":"sample","id":2,"parent_id":1,"name":"a-very-long-pro"}` + "\n" + traced, children("a-very-long-program") + traced, "same []"},
 	} {
 		same(t, name, compared(t, c.a, c.b, Options{}).Programs.String(), c.want)
 	}

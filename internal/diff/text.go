@@ -141,7 +141,7 @@ func (c CostChange) cells(indent, missing string, format func(float64) string) [
 			sign = "-"
 		}
 		if cells[4] = sign + format(c.size()); *c.A > 0 {
-			cells[5] = fmt.Sprintf("%s%.0f%%", sign, 100*c.size() / *c.A)
+			cells[5] = strings.Replace(sign+words.Percent(c.size() / *c.A), sign+"<", "<", 1)
 		}
 	}
 	return cells

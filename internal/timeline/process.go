@@ -17,6 +17,8 @@ type Program struct {
 	Cwd           string
 	Argv          []string
 	ArgvTruncated bool
+	// ExecSeen says that a tracer saw it begin. Otherwise it may be the parent's program, or a new title.
+	ExecSeen bool
 }
 
 // Label is a short name that tells the process from its siblings, as "cc1 parser.c".
@@ -152,7 +154,7 @@ func (t *Timeline) program(s *record.Sample) Program {
 	}
 	return Program{
 		SinceMS: s.AtMS, Name: t.shared(s.Name), Exe: t.shared(s.Exe), Cwd: t.shared(s.Cwd),
-		Argv: argv, ArgvTruncated: s.ArgvTruncated,
+		Argv: argv, ArgvTruncated: s.ArgvTruncated, ExecSeen: s.Via == record.ViaExec,
 	}
 }
 
