@@ -45,6 +45,10 @@ func (p *outputPane) draw(output *scrollback, width, height int) (rows []string,
 		return p.drawFullScreen(output.Rows(), width, height)
 	}
 	onScreen := output.Lines()
+	// A program that parks the cursor on its last row would push all text out of a shorter pane.
+	for len(onScreen) > 0 && onScreen[len(onScreen)-1].Text == "" {
+		onScreen = onScreen[:len(onScreen)-1]
+	}
 	total := len(output.lines) + len(onScreen)
 	line := func(i int) terminal.Line {
 		if i < len(output.lines) {

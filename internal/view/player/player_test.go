@@ -137,6 +137,13 @@ func TestTheTreeShowsTheProgramOfTheMoment(t *testing.T) {
 	}
 }
 
+func TestAParkedCursorHidesNoOutput(t *testing.T) {
+	rows, _ := new(outputPane).draw(replayOf(Options{}, printed(0, "last words\n\x1b[24H")).tape.at(0), 10, 3)
+	if len(rows) != 1 || uncolored(t, rows[0]) != "last words" {
+		t.Errorf("got %q", rows)
+	}
+}
+
 func TestKeysOfDifferentTerminals(t *testing.T) {
 	batches := make(chan []key, 1)
 	readKeys(strings.NewReader("\x1bOA\x1b[1~\x1b[8~\x1b[1;5Cq"), batches)
