@@ -42,6 +42,7 @@ func TestPage(t *testing.T) {
 		"has one cursor":                page.hasOneCursor,
 		"zooms and selects":             page.zoomsAndSelects,
 		"follows the theme":             page.followsTheTheme,
+		"enlarges a pane":               page.enlargesAPane,
 		"fits a phone":                  page.fitsAPhone,
 		"searches a long run":           page.searchesALongRun,
 		"keeps text as text":            page.keepsTextAsText,
@@ -231,6 +232,15 @@ func (p page) followsTheTheme() {
 	p.yields(background, "rgb(255, 255, 255)")
 }
 
+func (p page) enlargesAPane() {
+	const roomy = `document.querySelector("#log").clientHeight > 500`
+	p.open(failedBuild()...)
+	for _, want := range []string{"true", "false"} {
+		p.click("#output .enlarge")
+		p.yields(roomy, want)
+	}
+}
+
 func (p page) fitsAPhone() {
 	p.do(chromedp.EmulateViewport(360, 740))
 	header := makeHeader()
@@ -246,7 +256,7 @@ func (p page) searchesALongRun() {
 	for id := 2; id < 1000; id++ {
 		text := fmt.Sprintf("unit %d\n%s", id, strings.Repeat(".\n", 250))
 		if id == 123 || id == 877 {
-			text = "a \x1b[1mNee\x1b[mdle (" + text
+			text = strings.Repeat("far ", 100) + "\x1b[1mNee\x1b[mdle (" + text
 		}
 		at := float64(id) * 1000
 		records = append(records, spawned(at, id, 1, "cc", fmt.Sprintf("unit%d.c", id)), printed(at, record.Stdout, text), exited(at+500, id, 0))
@@ -258,6 +268,7 @@ func (p page) searchesALongRun() {
 	p.shows("#log .current", "unit 123")
 	p.shows("#log mark", "Nee\ndle (")
 	p.shows("#clock", "2:03.000")
+	p.yields(`document.querySelector("#log mark").getBoundingClientRect().right < document.querySelector("#log").getBoundingClientRect().right`, "true")
 	p.press(kb.Escape + "n")
 	p.shows("#log .current", "unit 877")
 	p.search("unit700.c")

@@ -59,11 +59,11 @@ func describe(p *timeline.Process) details {
 	if !p.ExactStart || p.Ended && !p.ExactEnd {
 		add("Times", "estimated from samples")
 	}
-	add("CPU", words.Maybe(p.CPUMS, words.Duration))
+	add("CPU", orUnknown(p.CPUMS, words.Duration))
 	if p.ChildrenCPUMS != nil && *p.ChildrenCPUMS > 0 {
 		add("Children's CPU", words.Duration(*p.ChildrenCPUMS))
 	}
-	add("Peak RSS", words.Maybe(p.PeakRSSBytes, words.Bytes))
+	add("Peak RSS", orUnknown(p.PeakRSSBytes, words.Bytes))
 	add("I/O", transfers(p.ReadBytes, p.WriteBytes))
 	add("Disk I/O", transfers(p.DiskReadBytes, p.DiskWriteBytes))
 	add("Executable", words.Safe(p.Exe))
@@ -76,6 +76,13 @@ func describe(p *timeline.Process) details {
 		add("Listens on", words.Safe(strings.Join(p.Leak.Ports, ", ")))
 	}
 	return d
+}
+
+func orUnknown[T any](value *T, format func(T) string) string {
+	if value == nil {
+		return "unknown"
+	}
+	return format(*value)
 }
 
 func outcome(p *timeline.Process) string {
@@ -96,7 +103,7 @@ func transfers(read, written *uint64) string {
 	if read == nil && written == nil {
 		return ""
 	}
-	return words.Maybe(read, words.Bytes) + " read, " + words.Maybe(written, words.Bytes) + " written"
+	return orUnknown(read, words.Bytes) + " read, " + orUnknown(written, words.Bytes) + " written"
 }
 
 // history thins readings out, and keeps the peaks of memory.

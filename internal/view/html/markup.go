@@ -66,8 +66,8 @@ func heading(t *timeline.Timeline) string {
 	m.add(`<p class="muted" title="%s">%[1]s</p></div><dl class="figures">`, where)
 	for _, figure := range [][2]string{
 		{"Wall time", words.Duration(t.WallMS())},
-		{"CPU time", words.Maybe(t.CPUMS(), words.Duration)},
-		{"Peak memory", words.Maybe(t.PeakMemoryBytes(), words.Bytes)},
+		{"CPU time", orUnknown(t.CPUMS(), words.Duration)},
+		{"Peak memory", orUnknown(t.PeakMemoryBytes(), words.Bytes)},
 		{"Processes seen", processes},
 		{"Coverage", t.Completeness()},
 	} {

@@ -40,6 +40,13 @@ function followLink({ process, at }) {
   byId("timeline").scrollIntoView({ block: "nearest" });
 }
 
+// enlarge gives one pane most of the window, or ends that.
+function enlarge(pane) {
+  const layout = document.querySelector("main").dataset;
+  layout.enlarged = layout.enlarged === pane ? "" : pane;
+  for (const button of document.querySelectorAll(".enlarge")) button.ariaPressed = button.dataset.pane === layout.enlarged;
+}
+
 export function startControls(stepSearch) {
   const actions = {
     "zoom-in": () => zoom(0.5),
@@ -52,6 +59,7 @@ export function startControls(stepSearch) {
     "show-rows": () => update({ packed: false }),
   };
   for (const [id, action] of Object.entries(actions)) byId(id).onclick = action;
+  for (const button of document.querySelectorAll(".enlarge")) button.onclick = () => enlarge(button.dataset.pane);
   for (const link of document.querySelectorAll("[data-at], [data-process]")) link.onclick = () => followLink(link.dataset);
 
   const stepCursor = (direction, event) => moveCursor(state.cursor + (direction * visibleSpan()) / (event.shiftKey ? 10 : 100));

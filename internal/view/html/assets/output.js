@@ -37,6 +37,7 @@ export function startLog({ lineCount, firstLines, firstTimes }) {
   let rows = new Map();
   let pattern = null;
   let followed = null; // the cursor or found line that the log last scrolled to
+  let matchUnseen = false;
   byId("no-output").hidden = lineCount > 0;
 
   // lastLineBy is undefined until the block is unpacked.
@@ -67,7 +68,8 @@ export function startLog({ lineCount, firstLines, firstTimes }) {
     if (reached === undefined) return;
     if (followed !== `${state.cursor} ${state.foundLine}`) {
       followed = `${state.cursor} ${state.foundLine}`;
-      if (state.foundLine >= 0) scroller.reveal(state.foundLine * lineHeight, lineHeight);
+      matchUnseen = state.foundLine >= 0;
+      if (matchUnseen) scroller.reveal(state.foundLine * lineHeight, lineHeight);
       else scroller.scrollTo((reached + 4) * lineHeight - scroller.height);
     }
     if (pattern !== state.pattern) [pattern, rows] = [state.pattern, new Map()];
@@ -84,7 +86,15 @@ export function startLog({ lineCount, firstLines, firstTimes }) {
     rows = wanted;
     keepOnly(list, [...rows.values()]);
     list.style.marginTop = `${first * lineHeight - scroller.offset}px`;
+    if (matchUnseen) revealSideways(scroller.frame, list.querySelector(".current mark"));
+    matchUnseen = false;
   });
+}
+
+function revealSideways(frame, node) {
+  if (!node) return;
+  const right = node.getBoundingClientRect().right - frame.getBoundingClientRect().left + frame.scrollLeft;
+  frame.scrollLeft = right < frame.clientWidth ? 0 : right - frame.clientWidth * 0.7;
 }
 
 // keepOnly makes nodes the children of parent, without moving those that already are.

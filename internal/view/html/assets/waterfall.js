@@ -57,7 +57,7 @@ export function startWaterfall(programs) {
     drawGrid(pen, color, width, height);
     for (let lane = laneAt(0); lane <= laneAt(height); lane++) drawLane(pen, color, lanes.members(lane), topOf(lane), width);
     const topOfBar = (p) => topOf(lanes.laneOf(p));
-    drawCriticalPath(pen, color, topOfBar, width);
+    if (!state.matching) drawCriticalPath(pen, color, topOfBar, width);
     if (state.selected >= 0) drawSelection(pen, color, topOfBar, width);
     if (processes.count === 0) {
       pen.fillStyle = color("muted");
@@ -121,7 +121,7 @@ function drawLane(pen, color, members, top, width) {
     const next = Math.max(endedBy(members, timeAt(Math.floor(xOf(processes.start[p], width)) + 1, width)), i + 1);
     // Of the bars that share a pixel, one that matches the search or went wrong is drawn.
     for (; i < next; i++) if (weight(members[i]) > weight(p)) p = members[i];
-    pen.globalAlpha = state.matching && !state.matching[p] ? 0.2 : 1;
+    pen.globalAlpha = state.matching && !state.matching[p] ? 0.3 : 1;
     if (inView(p)) drawBar(pen, color, p, top, width);
     drawLabel(pen, color, p, top, width);
   }
