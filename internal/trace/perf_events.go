@@ -19,9 +19,9 @@ import (
 // recordOverflow is not the kernel's: it marks the last record before a ring ran full.
 const recordOverflow = math.MaxUint32
 
-// mostCountedCPUs bounds what counting adds to each fork and exit. A larger host
-// mostly has a CPU free for the reader, which then gets the time from the exiting process.
-const mostCountedCPUs = 16
+// manyCPUs is where the cost of events for each CPU starts to tell. A larger host mostly has
+// a CPU free for the reader, so it does with smaller rings, and reads the time of an exiting process.
+const manyCPUs = 16
 
 // perfEvents is the set of events that a tree inherits, with their rings. A ring
 // takes one writer at a time, so each CPU has its own.
@@ -46,10 +46,14 @@ func openPerfEvents(pid int) (*perfEvents, error) {
 	}
 	e := &perfEvents{pin: pin}
 	cpus, err := onlineCPUs()
+	size := ringBytes
+	if len(cpus) > manyCPUs {
+		size /= 2
+	}
 	onEachCPU := func(config, bits uint64, wakeAfterBytes uint32) (rings []*ring) {
 		for i := 0; i < len(cpus) && err == nil; i++ {
 			var r *ring
-			if r, err = openRing(pid, cpus[i], config, bits|unix.PerfBitInherit, wakeAfterBytes); err == nil {
+			if r, err = openRing(pid, cpus[i], size, config, bits|unix.PerfBitInherit, wakeAfterBytes); err == nil {
 				rings, e.all = append(rings, r), append(e.all, r)
 			}
 		}
@@ -57,7 +61,7 @@ func openPerfEvents(pid int) (*perfEvents, error) {
 	}
 	e.urgent = onEachCPU(unix.PERF_COUNT_SW_DUMMY, unix.PerfBitTask|unix.PerfBitComm|unix.PerfBitCommExec, atOnce)
 	e.mappings = onEachCPU(unix.PERF_COUNT_SW_DUMMY, unix.PerfBitMmap, whenHalfFull)
-	if len(cpus) <= mostCountedCPUs {
+	if len(cpus) <= manyCPUs {
 		e.counts = onEachCPU(unix.PERF_COUNT_SW_TASK_CLOCK, unix.PerfBitInheritStat, whenHalfFull)
 	}
 	if err != nil {
@@ -79,12 +83,12 @@ func openEvent(pid, cpu int, config, bits uint64, wakeAfterBytes uint32) (int, e
 	return fd, os.NewSyscallError("perf_event_open", err)
 }
 
-func openRing(pid, cpu int, config, bits uint64, wakeAfterBytes uint32) (*ring, error) {
+func openRing(pid, cpu, size int, config, bits uint64, wakeAfterBytes uint32) (*ring, error) {
 	fd, err := openEvent(pid, cpu, config, bits, wakeAfterBytes)
 	if err != nil {
 		return nil, err
 	}
-	return mapRing(fd, bits&unix.PerfBitMmap != 0)
+	return mapRing(fd, size, bits&unix.PerfBitMmap != 0)
 }
 
 func (e *perfEvents) close() {

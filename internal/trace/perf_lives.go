@@ -298,7 +298,7 @@ func (ls *lives) nextTry() (wait time.Duration, pending bool) {
 		case s.Argv != nil:
 			wait = min(wait, startDelay-age)
 		default:
-			wait = min(wait, max(argvDelay-age, argvDelay/2, age/8))
+			wait = min(wait, max(argvDelay-age, argvDelay/2, age/4))
 		}
 	}
 	return max(wait, 0), len(ls.queue) > 0

@@ -34,9 +34,9 @@ type ring struct {
 }
 
 // mapRing takes ownership of fd.
-func mapRing(fd int, ofMappings bool) (*ring, error) {
+func mapRing(fd, size int, ofMappings bool) (*ring, error) {
 	page := os.Getpagesize()
-	for size := max(ringBytes, page); ; size /= 2 {
+	for size = max(size, page); ; size /= 2 {
 		mapping, err := unix.Mmap(fd, 0, page+size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
 		if err == nil {
 			control := (*unix.PerfEventMmapPage)(unsafe.Pointer(&mapping[0]))

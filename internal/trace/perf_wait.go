@@ -3,6 +3,7 @@
 package trace
 
 import (
+	"runtime"
 	"time"
 	"unsafe"
 
@@ -10,17 +11,24 @@ import (
 )
 
 // A poller waits for records, or for the bell.
-type poller struct{ set []unix.PollFd }
+type poller struct {
+	set []unix.PollFd
+	// soleProcessor says that nothing else in the recorder runs while this goroutine does.
+	soleProcessor bool
+}
 
 func newPoller(bell int, events []unix.PollFd) poller {
-	return poller{append([]unix.PollFd{{Fd: int32(bell), Events: unix.POLLIN}}, events...)}
+	return poller{append([]unix.PollFd{{Fd: int32(bell), Events: unix.POLLIN}}, events...), runtime.GOMAXPROCS(0) == 1}
 }
 
 // wait returns when there may be records, and if timed, no later than after limit.
 func (p poller) wait(limit time.Duration, timed bool) {
 	// In a busy tree the next record is this near. Waiting for it without telling the
 	// runtime saves handing the processor to another thread and back each time.
-	const near = 2 * time.Millisecond
+	near := 2 * time.Millisecond
+	if p.soleProcessor {
+		near = 0
+	}
 	brief := unix.NsecToTimespec(int64(min(limit, near)))
 	ready, _, errno := unix.RawSyscall6(unix.SYS_PPOLL,
 		uintptr(unsafe.Pointer(&p.set[0])), uintptr(len(p.set)), uintptr(unsafe.Pointer(&brief)), 0, 0, 0)

@@ -57,6 +57,9 @@ func (t *Tree) yields(row *Row, at time.Duration) bool {
 	if n.changedAt > at || n == t.root && n.unannounced {
 		return true
 	}
+	if row.State != process.Zombie {
+		n.missingSince = 0
+	}
 	// A program that changes its own name or title is believed once no exec has come to explain it.
 	changed := row.Argv != nil && n.program.Argv != nil && !slices.Equal(row.Argv, n.program.Argv) || row.Name != n.program.Name
 	wasDoubted := n.doubted
@@ -121,4 +124,6 @@ func (t *Tree) finishTracing() {
 }
 
 // unidentified says that n was forked since the last pass, and is so far only a pid.
-func (n *node) unidentified() bool { return n.changedAt != 0 && n.facts.Start == process.Start{} }
+func (n *node) unidentified() bool {
+	return n.changedAt != 0 && n.facts.State == "" && n.facts.Start == process.Start{}
+}
