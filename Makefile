@@ -2,7 +2,7 @@ GO ?= go
 PREFIX ?= /usr/local
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 
-.PHONY: build install dist prove-install test lint soak bench clean
+.PHONY: build install dist prove-install test test-portable cross lint soak bench clean
 
 build:
 	CGO_ENABLED=0 $(GO) build -trimpath -ldflags "-X $$($(GO) list -m)/internal/version.stamped=$(VERSION)" -o bin/ ./cmd/capture
@@ -19,8 +19,22 @@ prove-install:
 test:
 	$(GO) test ./...
 
+# Linux in the configuration of macOS and the BSDs, with procps and then with busybox as ps.
+test-portable:
+	$(GO) test -count=1 -tags portable ./...
+	mkdir -p .tools/busybox
+	ln -sf "$$(command -v busybox)" .tools/busybox/ps
+	PATH="$(CURDIR)/.tools/busybox:$$PATH" $(GO) test -count=1 -tags portable ./e2e ./internal/stop
+
+cross:
+	for platform in darwin/arm64 freebsd/amd64 netbsd/amd64 openbsd/amd64 windows/amd64; do \
+		export CGO_ENABLED=0 GOOS=$${platform%/*} GOARCH=$${platform#*/}; \
+		echo $$platform && $(GO) build -o /dev/null ./cmd/capture && $(GO) vet ./... || exit; \
+	done
+
 lint:
 	$(GO) vet ./...
+	$(GO) vet -tags portable ./...
 	golangci-lint run ./...
 	shellcheck .ci/run $$(git ls-files '*.sh')
 	cd internal/view/html && npm ci --silent --ignore-scripts --no-audit --no-fund && npm run --silent lint
