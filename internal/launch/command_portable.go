@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -25,10 +26,10 @@ func Start(spec Spec) (*Command, error) {
 	attributes := &syscall.ProcAttr{Dir: spec.Dir, Env: spec.Env, Sys: &syscall.SysProcAttr{Setsid: true}}
 	for _, file := range spec.Stdio {
 		attributes.Files = append(attributes.Files, file.Fd())
-		// Go can only make one of the child's own descriptors its terminal.
-		if file == spec.Terminal {
-			attributes.Sys.Setctty, attributes.Sys.Ctty = true, len(attributes.Files)-1
-		}
+	}
+	if spec.Terminal != nil {
+		attributes.Sys.Setctty = true
+		attributes.Files, attributes.Sys.Ctty = withTerminal(attributes.Files, spec.Terminal.Fd())
 	}
 	pid, err := syscall.ForkExec(path, spec.Argv, attributes)
 	if errors.Is(err, unix.ENOEXEC) {
@@ -39,6 +40,22 @@ func Start(spec Spec) (*Command, error) {
 	}
 	_ = spec.Forked(pid)
 	return &Command{PID: pid}, nil
+}
+
+// withTerminal says which of the child's descriptors is its terminal, since Go
+// can make no other its controlling one. If need be, it adds one after those
+// that the child inherits.
+func withTerminal(files []uintptr, terminal uintptr) ([]uintptr, int) {
+	if i := slices.Index(files, terminal); i >= 0 {
+		return files, i
+	}
+	for {
+		next := uintptr(len(files))
+		if flags, err := unix.FcntlInt(next, unix.F_GETFD, 0); err != nil || flags&unix.FD_CLOEXEC != 0 {
+			return append(files, terminal), len(files)
+		}
+		files = append(files, next)
+	}
 }
 
 // Watch begins to reap. Until then, the root stays an unreaped child.
