@@ -18,6 +18,8 @@ import (
 type scene struct {
 	timeline *timeline.Timeline
 	output   *scrollback
+	// tree has the processes that are alive.
+	tree []branch
 	// nowMS is the moment shown, and endMS the right edge of the charts.
 	nowMS, endMS float64
 	// mode and clock stand at the two ends of the title bar.

@@ -38,6 +38,9 @@ type replay struct {
 	ending   string
 	// changes has, in order, each moment of output, a start or an exit, and the end.
 	changes []float64
+	// tree is as of treeMS, and is kept so that a pause in a large run costs nothing.
+	tree   []branch
+	treeMS float64
 }
 
 func newReplay(t *timeline.Timeline, tape *Tape, options Options) *replay {
@@ -46,7 +49,7 @@ func newReplay(t *timeline.Timeline, tape *Tape, options Options) *replay {
 		changes = append(changes, p.StartMS, t.EndOf(p))
 	}
 	slices.Sort(changes)
-	r := &replay{Options: options, timeline: t, tape: tape, ending: ending(t), changes: slices.Compact(changes)}
+	r := &replay{Options: options, timeline: t, tape: tape, ending: ending(t), changes: slices.Compact(changes), treeMS: -1}
 	r.seek(options.AtMS)
 	return r
 }
@@ -69,8 +72,11 @@ func (r *replay) next(elapsed time.Duration) scene {
 			r.seek(max(r.AtMS, next))
 		}
 	}
+	if r.treeMS != r.AtMS {
+		r.tree, r.treeMS = livingTree(r.timeline, r.AtMS), r.AtMS
+	}
 	s := scene{
-		timeline: r.timeline, output: r.tape.at(r.AtMS), nowMS: r.AtMS, endMS: r.timeline.LastMS, mode: "playing",
+		timeline: r.timeline, tree: r.tree, output: r.tape.at(r.AtMS), nowMS: r.AtMS, endMS: r.timeline.LastMS, mode: "playing",
 		clock: clock(r.AtMS) + " / " + clock(r.timeline.LastMS),
 		hints: []string{"q quit", "space pause", "←→ seek", ",. step", "-+ speed", "i skip idle", "tab panes", "↑↓ scroll", "0-9 jump"},
 	}

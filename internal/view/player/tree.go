@@ -20,9 +20,10 @@ type branch struct {
 	depth   int
 }
 
-func livingTree(s scene) []branch {
+// livingTree walks every process of the run.
+func livingTree(t *timeline.Timeline, ms float64) []branch {
 	var tree []branch
-	for p, depth := range s.timeline.TreeAt(s.nowMS) {
+	for p, depth := range t.TreeAt(ms) {
 		tree = append(tree, branch{p, depth})
 	}
 	return tree
@@ -32,7 +33,8 @@ func livingTree(s scene) []branch {
 type treePane struct{ first int }
 
 // draw returns at most height rows, and how many processes lie below them.
-func (p *treePane) draw(s scene, tree []branch, width, height int) (rows []string, below int) {
+func (p *treePane) draw(s scene, width, height int) (rows []string, below int) {
+	tree := s.tree
 	if len(tree) == 0 {
 		return []string{rowOf(" "+whyNoProcesses(s), faint, width)}, 0
 	}

@@ -73,17 +73,16 @@ func (v *view) drawPanes(s scene, width, height int) []string {
 	if v.layout == outputOnly {
 		return v.drawOutput(s, width, height)
 	}
-	tree := livingTree(s)
 	switch {
 	case v.layout == treeOnly:
-		return v.drawTree(s, tree, width, height)
+		return v.drawTree(s, width, height)
 	case width < sideBySideWidth:
-		v.treeHeight = min(max(v.treeHeight, len(tree)+2, 3), height/2)
-		return slices.Concat(v.drawTree(s, tree, width, v.treeHeight), v.drawOutput(s, width, height-v.treeHeight))
+		v.treeHeight = min(max(v.treeHeight, len(s.tree)+2, 3), height/2)
+		return slices.Concat(v.drawTree(s, width, v.treeHeight), v.drawOutput(s, width, height-v.treeHeight))
 	}
 	treeWidth := min(width*2/5, commandTreeWidth-1)
 	rows := v.drawOutput(s, width-treeWidth-1, height)
-	for y, right := range v.drawTree(s, tree, treeWidth, height) {
+	for y, right := range v.drawTree(s, treeWidth, height) {
 		divider := "│"
 		if y == 0 {
 			divider = "┬"
@@ -98,12 +97,12 @@ func (v *view) drawOutput(s scene, width, height int) []string {
 	return framed("Output", rows, below, width, height)
 }
 
-func (v *view) drawTree(s scene, tree []branch, width, height int) []string {
+func (v *view) drawTree(s scene, width, height int) []string {
 	title := "Processes"
-	if len(tree) > 0 {
-		title = words.Count(len(tree), "process")
+	if len(s.tree) > 0 {
+		title = words.Count(len(s.tree), "process")
 	}
-	rows, below := v.tree.draw(s, tree, width, height-1)
+	rows, below := v.tree.draw(s, width, height-1)
 	return framed(title+coverageRemark(s), rows, below, width, height)
 }
 

@@ -106,5 +106,6 @@ func (w *watch) next(time.Duration) scene {
 		s.mode = "catching up"
 	}
 	s.nowMS, s.endMS, s.clock = w.nowMS, w.nowMS, words.Safe(run.Label())+"  "+words.Duration(w.nowMS)
+	s.tree = livingTree(t, w.nowMS)
 	return s
 }
