@@ -75,7 +75,7 @@ func (e *ExecError) Unwrap() error { return e.cause }
 
 // locate finds a program as a shell does, which includes relative entries of PATH.
 func locate(name string) (string, error) {
-	if filepath.Base(name) != name && name != "" {
+	if folder, _ := filepath.Split(name); folder != "" {
 		return name, nil
 	}
 	path, err := exec.LookPath(name)
