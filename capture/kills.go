@@ -17,9 +17,9 @@ const (
 
 // A killWatch matches deaths by SIGKILL with the OOM counter of the control group.
 type killWatch struct {
-	mu     sync.Mutex
-	group  *cgroup.Group
-	limits record.Limits
+	mu       sync.Mutex
+	oomKills func() (count uint64, known bool)
+	limits   record.Limits
 	// counted is the counter as last read.
 	counted uint64
 	// unclaimed is a rise of the counter whose victim has not been seen.
@@ -30,7 +30,7 @@ type killWatch struct {
 }
 
 func (w *killWatch) begin(group *cgroup.Group) {
-	w.group, w.limits = group, group.Limits()
+	w.oomKills, w.limits = group.OOMKills, group.Limits()
 	w.counted, _ = group.OOMKills()
 }
 
@@ -49,7 +49,7 @@ func (r *run) matchKills(last bool) {
 	if !deaths.Any && !last && w.unclaimed == nil {
 		return
 	}
-	count, countKnown := w.group.OOMKills()
+	count, countKnown := w.oomKills()
 	if countKnown && count > w.counted {
 		if w.unclaimed == nil {
 			w.unclaimed, w.unclaimedAt = new(deaths.Scene()), time.Now()

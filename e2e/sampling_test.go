@@ -14,7 +14,7 @@ import (
 )
 
 // sampledOnly keeps a tracer from doing the sampler's work.
-const sampledOnly = ""
+const sampledOnly = "--trace off"
 
 // recordUntil records script, which must wait for the file "go", until it has a sample of each command.
 func (s *sandbox) recordUntil(flags, script string, commands ...string) []record.Record {
