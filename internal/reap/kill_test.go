@@ -24,25 +24,20 @@ type turncoat struct {
 	process.Source
 	pid    int
 	marker string
-	change func(process.Facts) (process.Facts, error)
+	// err is its new answer. If nil, it gives another start time.
+	err error
 }
 
 func (s turncoat) Facts(pid int) (process.Facts, error) {
 	facts, err := s.Source.Facts(pid)
 	if _, unmarked := os.Stat(s.marker); pid == s.pid && unmarked == nil {
-		return s.change(facts)
+		facts.Start, err = process.Start{Ticks: 1, UnixMS: 1}, s.err
 	}
 	return facts, err
 }
 
 func TestCandidateThatCannotBeVerifiedAgainGetsNoSIGKILL(t *testing.T) {
-	for outcome, change := range map[Outcome]func(process.Facts) (process.Facts, error){
-		Withdrawn: func(f process.Facts) (process.Facts, error) {
-			f.Start = process.Start{Ticks: 1, UnixMS: 1}
-			return f, nil
-		},
-		Unmeasured: func(process.Facts) (process.Facts, error) { return process.Facts{}, os.ErrPermission },
-	} {
+	for outcome, answer := range map[Outcome]error{Withdrawn: nil, Unmeasured: os.ErrPermission} {
 		t.Run(string(outcome), func(t *testing.T) {
 			t.Parallel()
 			ledger, err := runs.Open()
@@ -60,7 +55,7 @@ func TestCandidateThatCannotBeVerifiedAgainGetsNoSIGKILL(t *testing.T) {
 			if _, err := keeper.Finish(record.ReasonExited, 0, false); errors.Join(startErr, err) != nil {
 				t.Fatal(startErr, err)
 			}
-			ledger.Prober.Source = turncoat{ledger.Prober.Source, root.Pid, filepath.Join(ledger.Dir, "asked"), change}
+			ledger.Prober.Source = turncoat{ledger.Prober.Source, root.Pid, filepath.Join(ledger.Dir, "asked"), answer}
 
 			report, err := Sweep(ledger, Options{Kill: true, Grace: 2 * time.Second})
 			if err != nil || (report.Doubt() != nil) != (outcome == Unmeasured) || root.Signal(syscall.Signal(0)) != nil {
