@@ -209,7 +209,7 @@ func TestOldEntriesArePrunedButNotWhileTheirProcessesLive(t *testing.T) {
 
 func TestRecordersKilledAtRandom(t *testing.T) { killRecordersAtRandom(t, 200) }
 
-// killRecordersAtRandom starts that many runs, most of them alive at once, and kills
+// killRecordersAtRandom starts that many runs at one moment, and kills
 // each recorder somewhere between its start and its exit.
 func killRecordersAtRandom(t *testing.T, count int) {
 	s := newBackground(t)
@@ -232,24 +232,36 @@ func killRecordersAtRandom(t *testing.T, count int) {
 		`true`,
 	}
 	random := rand.New(rand.NewPCG(5, 5))
+	gate, latch, err := os.Pipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer gate.Close()
+	opened := make(chan struct{})
 	var recorders sync.WaitGroup
 	for i := range count {
-		recorder := s.command("capture", "run", "-q", "--interval", "250ms", "-o", fmt.Sprint(i, ".zst"), "--", "sh", "-c", scripts[random.IntN(len(scripts))])
-		recorder.ExtraFiles = []*os.File{held}
+		recorder := s.command("sh", "-c", `read go; exec capture run -q --interval 250ms -o "$1.zst" -- sh -c "$2"`,
+			"-", strconv.Itoa(i), scripts[random.IntN(len(scripts))])
+		recorder.Stdin, recorder.ExtraFiles = gate, []*os.File{held}
 		if err := recorder.Start(); err != nil {
 			t.Fatal(err)
 		}
-		// Delays are spread over every scale, from a millisecond to four seconds.
-		delay := time.Duration(float64(time.Millisecond<<random.IntN(12)) * (1 + random.Float64()))
+		// Delays are spread over every scale, from 32 ms to 8 s.
+		delay := time.Duration(float64(32*time.Millisecond<<random.IntN(8)) * (1 + random.Float64()))
 		recorders.Go(func() {
+			<-opened
 			defer time.AfterFunc(delay, func() { _ = recorder.Process.Kill() }).Stop()
 			_ = recorder.Wait()
 		})
 	}
+	latch.Close()
+	close(opened)
 	recorders.Wait()
 	held.Close()
 
+	launches := map[string]int{}
 	for _, run := range s.listed("--all") {
+		launches[run.Launch]++
 		if run.State != "lost" && run.State != "completed" {
 			t.Errorf("a dead recorder's run is %+v", run)
 		}
@@ -259,6 +271,11 @@ func killRecordersAtRandom(t *testing.T, count int) {
 		if got := s.capture("show", "--json", run.File); got.status != 0 && !strings.Contains(got.stderr, "is empty") {
 			t.Errorf("show %s: %+v", run.File, got)
 		}
+	}
+	left := *s.reap("--min-age", "0").Candidates
+	t.Logf("%d recorders left %d processes, and entries with these launches: %v", count, left, launches)
+	if left == 0 {
+		t.Error("no recorder left a process, so there is nothing to test")
 	}
 	var reapers []*exec.Cmd
 	for range 2 {

@@ -68,6 +68,7 @@ func TestSoakFullDisk(t *testing.T) {
 	s.write("job", `mount -t tmpfs -o size=256k none disk || exit
 export CAPTURE_STATE_DIR=$PWD/disk/state
 (capture run -q -o disk/c -- sh -c 'head -c 3000000 /dev/urandom; exit 4' 2>filling; echo $? >>statuses) | wc -c
+cat /dev/zero >disk/filler 2>/dev/null
 capture run -q -o disk/d -- sh -c 'echo hi; exit 5' 2>full; echo $? >>statuses
 capture run --detach -o e -- touch ran 2>detached; echo $? >>statuses
 capture ls --all --json >listed
