@@ -25,7 +25,7 @@ type Refusal struct {
 func (r *Refusal) Error() string { return fmt.Sprintf("%s is unavailable: %s", r.Tracer, r.Reason) }
 
 // Open prepares the tracer of a mode, which hands its events to emit. It returns
-// nil for [Off]. Most refusals come only later, from [Tracer.Attach].
+// nil for [Off]. A refusal may also come later, from [Tracer.Attach].
 func Open(mode Mode, emit func(Event)) (Tracer, error) {
 	switch mode {
 	case Off:

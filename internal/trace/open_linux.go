@@ -22,6 +22,12 @@ func open(mode Mode, emit func(Event)) (Tracer, error) {
 	if mode == Ptrace {
 		return newPtrace(emit), nil
 	}
+	// The host's first event can take many milliseconds, which must not count as the command's.
+	fd, err := openEvent(0, anyCPU, unix.PERF_COUNT_SW_DUMMY, 0, 0)
+	if err != nil {
+		return nil, explainPerf(err, observeHost())
+	}
+	unix.Close(fd)
 	return newPerf(emit), nil
 }
 

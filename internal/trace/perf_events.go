@@ -19,6 +19,8 @@ import (
 // recordOverflow is not the kernel's: it marks the last record before a ring ran full.
 const recordOverflow = math.MaxUint32
 
+const anyCPU = -1
+
 // manyCPUs is where the cost of events for each CPU starts to tell. A larger host mostly has
 // a CPU free for the reader, so it does with smaller rings, and reads the time of an exiting process.
 const manyCPUs = 16
@@ -39,7 +41,7 @@ type perfEvents struct {
 }
 
 func openPerfEvents(pid int) (*perfEvents, error) {
-	const anyCPU, atOnce, whenHalfFull = -1, 1, 0
+	const atOnce, whenHalfFull = 1, 0
 	pin, err := openEvent(pid, anyCPU, unix.PERF_COUNT_SW_DUMMY, 0, 0)
 	if err != nil {
 		return nil, err
