@@ -21,8 +21,7 @@ const recordOverflow = math.MaxUint32
 
 const anyCPU = -1
 
-// manyCPUs is where the cost of events for each CPU starts to tell. A larger host mostly has
-// a CPU free for the reader, so it does with smaller rings, and reads the time of an exiting process.
+// A host with more than manyCPUs gets smaller rings, to spare the user's allowance of locked memory.
 const manyCPUs = 16
 
 // perfEvents is the set of events that a tree inherits, with their rings. A ring
@@ -63,9 +62,7 @@ func openPerfEvents(pid int) (*perfEvents, error) {
 	}
 	e.urgent = onEachCPU(unix.PERF_COUNT_SW_DUMMY, unix.PerfBitTask|unix.PerfBitComm|unix.PerfBitCommExec, atOnce)
 	e.mappings = onEachCPU(unix.PERF_COUNT_SW_DUMMY, unix.PerfBitMmap, whenHalfFull)
-	if len(cpus) <= manyCPUs {
-		e.counts = onEachCPU(unix.PERF_COUNT_SW_TASK_CLOCK, unix.PerfBitInheritStat, whenHalfFull)
-	}
+	e.counts = onEachCPU(unix.PERF_COUNT_SW_TASK_CLOCK, unix.PerfBitInheritStat, whenHalfFull)
 	if err != nil {
 		e.close()
 		return nil, err

@@ -69,7 +69,7 @@ type lives struct {
 	witness witness
 	clock   perfClock
 	post    func(Event)
-	// countsPerThread is zero where CPU time is not counted.
+	// countsPerThread is the number of CPUs.
 	countsPerThread int
 
 	byPID map[int]*life
@@ -274,7 +274,7 @@ func (ls *lives) release() {
 		}
 		if l := s.life; l != nil && s == l.exit {
 			// Both the count and the clock stop short of the very end.
-			counted := ls.countsPerThread > 0 && l.uncounted == 0 && !l.isRoot
+			counted := l.uncounted == 0 && !l.isRoot
 			if s.Kind == Exit && counted && (s.CPU == nil || *s.CPU < l.cpu) {
 				s.CPU = new(l.cpu)
 			}
