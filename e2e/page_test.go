@@ -189,9 +189,9 @@ func (p page) hasOneCursor() {
 	p.shows("#alive", "ld", "!cc1")
 	p.click("#clock")
 	p.press(kb.Home + kb.ArrowRight)
-	p.shows("#clock", "0:10.000")
+	p.shows("#clock", "0:10.150")
 	p.press(" ")
-	p.shows("#clock", "!0:10.000")
+	p.shows("#clock", "!0:10.150")
 }
 
 func (p page) zoomsAndSelects() {
@@ -203,7 +203,7 @@ func (p page) zoomsAndSelects() {
 	p.press(kb.ArrowDown + kb.ArrowDown)
 	p.shows("#selection h3", "ld")
 
-	// Zoomed to 800 to 900 s, with the two children of make in one lane.
+	// Zoomed to about 810 to 910 s, with the two children of make in one lane.
 	fromX, y := p.point("#charts", 0.8, 50)
 	toX, _ := p.point("#charts", 0.9, 50)
 	p.do(chromedp.DragAndDropXY(fromX, y, toX, y))
@@ -211,7 +211,7 @@ func (p page) zoomsAndSelects() {
 	p.shows("#selection", "Click a process")
 	p.clickAt("#waterfall canvas", 0.25, rowMiddle(1))
 	p.shows("#selection h3", "ld")
-	p.shows("#clock", "13:4")
+	p.shows("#clock", "13:5")
 	p.press("0")
 	p.clickAt("#waterfall canvas", 0.25, rowMiddle(1))
 	p.shows("#selection h3", "cc1")

@@ -85,7 +85,7 @@ function drawChart(pen, color, chart, top, width) {
   const bottom = top + chartHeight;
   const yOf = (value) => bottom - Math.min(value / chart.full, 1) * (chartHeight - titleHeight);
   const [area, edge, unknown] = [new Path2D(), new Path2D(), new Path2D()];
-  for (let x = 0, joined = false; x < width; x++) {
+  for (let x = 0, joined = false; x < Math.min(xOf(state.end, width), width); x++) {
     const covered = chart.values.slice(sliceAt(chart.values, timeAt(x, width)), sliceAt(chart.values, timeAt(x + 1, width)) + 1);
     const measured = covered.filter((value) => value !== null);
     if (measured.length > 0) {

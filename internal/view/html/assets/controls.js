@@ -1,7 +1,7 @@
 import { byId } from "./dom.js";
 import { clock } from "./format.js";
 import { processes, visit, zoomTo } from "./processes.js";
-import { moveCursor, onDraw, pan, showSpan, state, update, visibleSpan, zoom } from "./state.js";
+import { moveCursor, onDraw, pan, showSpan, state, update, visibleSpan, wholeSpan, zoom } from "./state.js";
 
 const prefersDark = matchMedia("(prefers-color-scheme: dark)");
 
@@ -51,7 +51,7 @@ export function startControls(stepSearch) {
   const actions = {
     "zoom-in": () => zoom(0.5),
     "zoom-out": () => zoom(2),
-    "zoom-reset": () => showSpan(0, state.end),
+    "zoom-reset": () => showSpan(0, wholeSpan()),
     play: playOrPause,
     theme: switchTheme,
     help: () => byId("keys").showModal(),
@@ -100,7 +100,7 @@ export function startControls(stepSearch) {
     byId("play").textContent = playback === null ? "Play" : "Pause";
     byId("show-packed").ariaPressed = state.packed;
     byId("show-rows").ariaPressed = !state.packed;
-    byId("zoom-out").disabled = byId("zoom-reset").disabled = visibleSpan() >= state.end;
+    byId("zoom-out").disabled = byId("zoom-reset").disabled = visibleSpan() >= wholeSpan();
   });
 }
 

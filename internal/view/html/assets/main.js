@@ -6,7 +6,7 @@ import { startInspector } from "./inspector.js";
 import { startLog, startScreen } from "./output.js";
 import { detailsOf, loadProcesses, processes, steps } from "./processes.js";
 import { startSearch } from "./search.js";
-import { onDraw, update } from "./state.js";
+import { onDraw, showSpan, update, wholeSpan } from "./state.js";
 import { startWaterfall } from "./waterfall.js";
 
 // Up to this many processes, each starts out with a row of its own.
@@ -20,7 +20,8 @@ async function main() {
   for (const index of [...(run.log.firstLines ?? []).keys()].slice(-2)) peek(`log-${index}`);
   if (run.selected >= 0) [0, run.selected].forEach(detailsOf);
   await loadProcesses();
-  update({ end: run.end, to: run.end, cursor: run.cursor, selected: run.selected, packed: run.processCount > fewProcesses });
+  update({ end: run.end, cursor: run.cursor, selected: run.selected, packed: run.processCount > fewProcesses });
+  showSpan(0, wholeSpan());
   startWaterfall(run.programs ?? []);
   startCharts(run.charts);
   startLog(run.log);

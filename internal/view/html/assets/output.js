@@ -36,7 +36,9 @@ export function startLog({ lineCount, firstLines, firstTimes }) {
   // Rows are kept while they are in view, so that a selection of text survives scrolling.
   let rows = new Map();
   let pattern = null;
-  let followed = null; // the cursor or found line that the log last scrolled to
+  // The log scrolls by itself only when its target differs from the one that it last followed.
+  const target = () => `${state.cursor} ${state.foundLine} ${scroller.frame.offsetHeight}`;
+  let followed = null;
   let matchUnseen = false;
   byId("no-output").hidden = lineCount > 0;
 
@@ -55,7 +57,7 @@ export function startLog({ lineCount, firstLines, firstTimes }) {
     const ms = block.times[n - firstLines[index]];
     const onclick = () => {
       moveCursor(ms);
-      followed = `${state.cursor} -1`;
+      followed = target();
     };
     const time = element("time", { onclick, title: `Line ${n + 1}. Click to move the cursor here.` }, clock(ms));
     return element("div", { className: "line" }, time, element("code", {}, ...styled(block.lines[n - firstLines[index]], block.styles)));
@@ -66,8 +68,8 @@ export function startLog({ lineCount, firstLines, firstTimes }) {
     scroller.setTotal(lineCount * lineHeight + 8);
     const reached = lastLineBy(state.cursor);
     if (reached === undefined) return;
-    if (followed !== `${state.cursor} ${state.foundLine}`) {
-      followed = `${state.cursor} ${state.foundLine}`;
+    if (followed !== target()) {
+      followed = target();
       matchUnseen = state.foundLine >= 0;
       if (matchUnseen) scroller.reveal(state.foundLine * lineHeight, lineHeight);
       else scroller.scrollTo((reached + 4) * lineHeight - scroller.height);

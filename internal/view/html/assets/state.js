@@ -31,9 +31,12 @@ export function update(changes) {
 
 const shortestSpan = 0.05;
 
+// The axis goes a little past the end, where the process that failed usually is.
+export const wholeSpan = () => state.end * 1.015;
+
 export function showSpan(from, span) {
-  span = clamp(span, shortestSpan, state.end);
-  from = clamp(from, 0, state.end - span);
+  span = clamp(span, shortestSpan, wholeSpan());
+  from = clamp(from, 0, wholeSpan() - span);
   update({ from, to: from + span });
 }
 
@@ -43,7 +46,7 @@ export const pan = (fraction) => showSpan(state.from + fraction * visibleSpan(),
 
 // zoom keeps a moment where it is on the screen.
 export function zoom(factor, around = clamp(state.cursor, state.from, state.to)) {
-  const span = clamp(visibleSpan() * factor, shortestSpan, state.end);
+  const span = clamp(visibleSpan() * factor, shortestSpan, wholeSpan());
   showSpan(around - ((around - state.from) / visibleSpan()) * span, span);
 }
 

@@ -58,12 +58,12 @@ export function startWaterfall(programs) {
     for (let lane = laneAt(0); lane <= laneAt(height); lane++) drawLane(pen, color, lanes.members(lane), topOf(lane), width);
     const topOfBar = (p) => topOf(lanes.laneOf(p));
     if (!state.matching) drawCriticalPath(pen, color, topOfBar, width);
+    drawCursor(pen, color, width, height);
     if (state.selected >= 0) drawSelection(pen, color, topOfBar, width);
     if (processes.count === 0) {
       pen.fillStyle = color("muted");
       pen.fillText("No process was recorded. That does not mean that none ran.", 8, 20);
     }
-    drawCursor(pen, color, width, height);
   });
 
   // A bar too thin to hit is found from a few pixels away. In a row of its own, so is its label.
@@ -135,7 +135,7 @@ function drawBar(pen, color, p, top, width) {
   pen.fillRect(left, top, wide, barHeight);
   if (has(p, flag.failed | flag.leaked | flag.unended) && processes.end[p] <= state.to) {
     pen.fillStyle = color(has(p, flag.leaked) ? "warning" : has(p, flag.failed) ? "bad" : "muted");
-    const cap = Math.max(Math.min(wide, 6), 2);
+    const cap = Math.max(Math.min(wide, 6), 3);
     pen.fillRect(left + wide - cap, top, cap, barHeight);
   }
 }
@@ -182,7 +182,8 @@ function drawSelection(pen, color, topOf, width) {
   }
   if (!inView(state.selected)) return;
   const [left, wide] = extent(state.selected, width);
+  if (wide < narrowestLabelled) drawBar(pen, color, state.selected, topOf(state.selected), width); // over the cursor
   pen.lineWidth = 2;
-  pen.strokeRect(left, topOf(state.selected), wide, barHeight);
+  pen.strokeRect(left - 2, topOf(state.selected) - 1, wide + 3, barHeight + 2);
   pen.lineWidth = 1;
 }
