@@ -7,7 +7,8 @@ import { moveCursor, onDraw, showSpan, state, timeAt, update, xOf } from "./stat
 
 const axisHeight = 22;
 const titleHeight = 18;
-const chartHeight = 62;
+const chartHeight = 62; // page.css reserves the room for two, with the axis
+const scaleLeft = 140;
 
 export function startCharts({ cores, memoryBytes, coresAvailable, memoryLimit, marks }) {
   const canvas = byId("charts");
@@ -122,7 +123,7 @@ function drawChart(pen, color, chart, top, width) {
   pen.fillText(`${chart.name}  ${reading(chart, state.cursor)}`, 8, middle);
   if (chart.values.some((value) => value !== null)) {
     pen.fillStyle = color("muted");
-    pen.fillText(chart.scale, width - 8 - pen.measureText(chart.scale).width, middle);
+    pen.fillText(chart.scale, scaleLeft, middle);
   }
 }
 
