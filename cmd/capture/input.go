@@ -91,6 +91,8 @@ func withProgress(file *os.File) io.ReadCloser {
 	return p
 }
 
+const progressWidth = len("capture: reading, 999 MiB")
+
 type progress struct {
 	source     io.Reader
 	screen     io.Writer
@@ -108,14 +110,14 @@ func (p *progress) Read(buffer []byte) (int, error) {
 		if p.read <= p.size && p.size > 0 {
 			done = words.Percent(float64(p.read) / float64(p.size))
 		}
-		fmt.Fprintf(p.screen, "capture: reading, %s\x1b[K\r", done)
+		fmt.Fprintf(p.screen, "%-*s\r", progressWidth, "capture: reading, "+done)
 	}
 	return n, err
 }
 
 func (p *progress) Close() error {
 	if p.shown {
-		fmt.Fprint(p.screen, "\x1b[K")
+		fmt.Fprintf(p.screen, "%*s\r", progressWidth, "")
 	}
 	return nil
 }

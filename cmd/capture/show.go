@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/capture/capture/internal/terminal"
 	"github.com/capture/capture/internal/timeline"
 	"github.com/capture/capture/internal/view/layout"
 	"github.com/capture/capture/internal/view/show"
@@ -102,7 +103,7 @@ func parseMoment(text string) (float64, error) {
 func stdoutPage() layout.Page {
 	page := layout.Page{Width: 100}
 	if width, _, err := term.GetSize(int(os.Stdout.Fd())); err == nil && width > 0 {
-		page = layout.Page{Width: width, Color: os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
+		page = layout.Page{Width: width, Color: os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb" && terminal.EnableSequences() == nil}
 	}
 	if width, err := strconv.Atoi(os.Getenv("COLUMNS")); err == nil && width > 0 {
 		page.Width = width

@@ -46,7 +46,7 @@ func openWindow() (*window, error) {
 }
 
 func (w *window) enter() (err error) {
-	if err := enableSequences(); err != nil {
+	if err := terminal.EnableSequences(); err != nil {
 		return fmt.Errorf("this console cannot draw a full screen: %w", err)
 	}
 	if w.modes, err = term.MakeRaw(int(w.keyboard.Fd())); err != nil {

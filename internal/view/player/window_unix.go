@@ -11,8 +11,6 @@ import (
 
 const keyboardDevice = "/dev/tty"
 
-func enableSequences() error { return nil }
-
 // stopSelf does what Ctrl-Z would have done outside raw mode, and returns once resumed.
 func stopSelf() {
 	resumed := make(chan os.Signal, 1)
