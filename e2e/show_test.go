@@ -5,10 +5,14 @@ package e2e
 import (
 	"encoding/json"
 	"fmt"
+	"io"
 	"os"
 	"strings"
 	"testing"
 	"time"
+	"unicode/utf8"
+
+	"github.com/creack/pty"
 
 	"github.com/capture/capture/internal/testkit"
 )
@@ -208,4 +212,32 @@ func TestASummaryThatCannotBeWrittenCostsOnlyAWarning(t *testing.T) {
 	}
 	equal(t, "the full summary is unchanged", s.read("full.md") == full, true)
 	equal(t, "the capture is whole", s.explain("c").Complete, true)
+}
+
+func TestShowFitsAndColoursATerminal(t *testing.T) {
+	t.Parallel()
+	s := newSandbox(t)
+	s.sh(`$R sh -c 'sleep 0.5; :'`)
+	onTerminal := func(noColor string) string {
+		cmd := s.command("capture", "show", "c")
+		cmd.Env = append(cmd.Env, "TERM=xterm", "COLUMNS=", "NO_COLOR="+noColor)
+		screen, err := pty.StartWithSize(cmd, &pty.Winsize{Cols: 66, Rows: 24})
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer screen.Close()
+		// Linux ends a pty with an error.
+		text, _ := io.ReadAll(screen)
+		equal(t, "error", cmd.Wait(), nil)
+		return string(text)
+	}
+	contains(t, onTerminal(""), "\x1b[1;32mSucceeded")
+	plain := onTerminal("1")
+	equal(t, "colour under NO_COLOR", strings.Contains(plain, "\x1b"), false)
+	contains(t, plain, "━")
+	for line := range strings.SplitSeq(plain, "\r\n") {
+		if strings.Contains(line, "━") && utf8.RuneCountInString(line) > 66 {
+			t.Errorf("too wide: %q", line)
+		}
+	}
 }
