@@ -2,10 +2,14 @@ GO ?= go
 PREFIX ?= /usr/local
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 
-.PHONY: build install dist prove-install test test-portable cross lint soak bench clean
+.PHONY: build demo install dist prove-install test test-user test-portable cross lint soak bench clean
 
 build:
 	CGO_ENABLED=0 $(GO) build -trimpath -ldflags "-X $$($(GO) list -m)/internal/version.stamped=$(VERSION)" -o bin/ ./cmd/capture
+
+demo: build
+	bin/capture run -o bin/demo.ndjson.zst -- $(GO) build -a ./...
+	bin/capture show bin/demo.ndjson.zst
 
 install: build
 	packaging/install.sh bin/capture '$(DESTDIR)$(PREFIX)'
@@ -18,6 +22,9 @@ prove-install:
 
 test:
 	$(GO) test ./...
+
+test-user:
+	.ci/as-user.sh e2e capture process internal/procfs internal/ps internal/stop internal/inspect internal/trace
 
 # Linux in the configuration of macOS and the BSDs, with procps and then with busybox as ps.
 test-portable:
