@@ -13,20 +13,17 @@ import (
 	"github.com/capture/capture/record"
 )
 
-// sampleOf returns the last sample whose command is exactly command.
+// sampleOf returns the first sample whose command is exactly command: a later one may be of a fork.
 func sampleOf(t *testing.T, all []record.Record, command string) *record.Sample {
 	t.Helper()
-	var found *record.Sample
 	var commands []string
 	for _, sample := range every[*record.Sample](all) {
 		if commands = append(commands, sample.Command); sample.Command == command {
-			found = sample
+			return sample
 		}
 	}
-	if found == nil {
-		t.Fatalf("no sample of %q among %q", command, commands)
-	}
-	return found
+	t.Fatalf("no sample of %q among %q", command, commands)
+	return nil
 }
 
 func storedOutput(all []record.Record, stream record.Stream) string {

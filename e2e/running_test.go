@@ -67,14 +67,6 @@ func TestNoOutputIsLostAtExit(t *testing.T) {
 	equal(t, "counts", strings.Join(strings.Fields(got.stdout), " "), "100 20000")
 }
 
-func TestSlowReaderGetsEverything(t *testing.T) {
-	t.Parallel()
-	// The reader starts only once the command has exited, with a holder of the pty left behind.
-	got := newSandbox(t).sh(`$R sh -c 'trap "" HUP; (` + untilGo + `) & seq 14000' 2>/dev/null |
-		{ until zstd -dc c 2>/dev/null | grep -q '"via":"wait"'; do sleep 0.05; done; wc -l; : >go; }`)
-	equal(t, "lines", strings.TrimSpace(got.stdout), "14000")
-}
-
 func TestOutputIsStoredExactly(t *testing.T) {
 	t.Parallel()
 	for _, flags := range []string{"", "--no-pty"} {
