@@ -23,6 +23,9 @@ func (r *run) conclude() Result {
 	r.stopping.Store(true)
 	unreadable := r.settle()
 	leaks := r.findLeaks()
+	if len(leaks) == 0 && unreadable == nil {
+		unreadable = r.confirmEmpty()
+	}
 	r.sampler.Close()
 	r.closeTracer()
 	held := r.drain()

@@ -2,6 +2,7 @@ package capture
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -27,10 +28,11 @@ const (
 func (r *run) settle() error {
 	began := time.Now()
 	for pause := time.Millisecond; ; pause = min(2*pause, 50*time.Millisecond) {
-		err := r.sampler.Search()
+		_, err := r.search()
 		remaining, busy := r.tree.Remaining()
 		waited := time.Since(began)
-		if remaining == 0 || waited >= settleBusy || waited >= settleAsleep && (busy == 0 || err != nil) {
+		settled := remaining == 0 || waited >= settleAsleep && (busy == 0 || err != nil)
+		if settled && !errors.Is(err, errElusive) || waited >= settleBusy {
 			return err
 		}
 		time.Sleep(pause)
@@ -99,11 +101,12 @@ func (r *run) allowedAmong(live []tree.Process) map[int]bool {
 }
 
 func (r *run) killLeaks(leaks []*record.Leak) {
-	if !slices.ContainsFunc(leaks, func(leak *record.Leak) bool { return leak.Fate == record.FateAlive }) {
+	elusive := len(leaks) == 0 && r.sampler.SawChild()
+	if !elusive && !slices.ContainsFunc(leaks, func(leak *record.Leak) bool { return leak.Fate == record.FateAlive }) {
 		return
 	}
 	result := r.climb(syscall.SIGTERM, r.options.Grace, record.ReasonLeak, func() ([]tree.Member, error) {
-		err := r.sampler.Search()
+		_, err := r.search()
 		live := r.tree.Describe()
 		allowed := r.allowedAmong(live)
 		var doomed []tree.Member

@@ -50,6 +50,10 @@ type run struct {
 	root     root
 	signals  chan os.Signal
 	stopping atomic.Bool
+	// killing is why the ladder is sending SIGKILL, for as long as it is.
+	killing atomic.Pointer[record.Reason]
+	// killedGroup is the last group to get SIGKILL. Only the reaper uses it.
+	killedGroup int
 	supervision
 
 	// speaking lets one callback run at a time.
@@ -194,6 +198,7 @@ func (r *run) writeHeader() {
 
 func (r *run) childEnded(pid int, reap func() launch.Exit) {
 	at := time.Now()
+	r.killGroupOfEscaper(pid)
 	r.root.mu.Lock()
 	defer r.root.mu.Unlock()
 	if exit := r.sampler.Reap(pid, at, reap); pid == r.command.PID && r.root.exit == nil {

@@ -24,10 +24,7 @@ func (r *run) stopTree(first syscall.Signal, grace time.Duration) {
 	if !r.console.Typing() {
 		r.command.PreventHangUp()
 	}
-	result := r.climb(first, grace, r.reason, func() ([]tree.Member, error) {
-		err := r.sampler.Search()
-		return r.tree.Live(), err
-	})
+	result := r.climb(first, grace, r.reason, r.search)
 	rootSignalled := len(result.Processes) > 0 && result.Processes[0].Identity.PID == r.command.PID && len(result.Processes[0].Signals) > 0
 	if result.Err != nil || !rootSignalled {
 		r.stopRootBlindly(first, grace, rootSignalled)
@@ -65,8 +62,10 @@ func (r *run) climb(first syscall.Signal, grace time.Duration, reason record.Rea
 	}
 	defer witness.Close()
 	ids := make(map[int]int)
+	defer r.killing.Store(nil)
 	return stop.Ladder{
 		Source: witness, First: first, Grace: grace, Hurry: r.hurry,
+		OnKill: func() { r.killing.Store(&reason) },
 		Discover: func() ([]process.Identity, error) {
 			members, err := discover()
 			identities := make([]process.Identity, len(members))

@@ -4,6 +4,9 @@ package launch
 type Adoption struct {
 	// Excludes says that a child of this process cannot be the command's.
 	Excludes func(pid int) bool
+	// GroupIfExited is the process group of an unreaped child that ended by
+	// itself. It is zero for one that died of a signal.
+	GroupIfExited func(pid int) int
 	// Shared says that strangers can be adopted too, so that parentage proves nothing.
 	Shared bool
 }

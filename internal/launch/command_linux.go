@@ -62,8 +62,9 @@ func (c *Command) adoptOrphans() {
 	_, err := peek(unix.P_ALL, 0, unix.WNOHANG)
 	hadChildren := !errors.Is(err, unix.ECHILD)
 	c.adoption = &Adoption{
-		Excludes: func(pid int) bool { return c.anchor.is(pid) || !inOtherSession(pid) },
-		Shared:   hadChildren || os.Getpid() == 1,
+		Excludes:      func(pid int) bool { return c.anchor.is(pid) || !inOtherSession(pid) },
+		GroupIfExited: groupIfExited,
+		Shared:        hadChildren || os.Getpid() == 1,
 	}
 }
 

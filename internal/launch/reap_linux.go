@@ -95,3 +95,12 @@ func reapUnlessClaimed(pid int) {
 	}
 	_, _, _ = await(pid, unix.WNOHANG|unix.WALL)
 }
+
+func groupIfExited(pid int) int {
+	const childExited = 1
+	if event, err := peek(unix.P_PID, pid, unix.WNOHANG); err != nil || event.code != childExited {
+		return 0
+	}
+	group, _ := unix.Getpgid(pid)
+	return max(group, 0)
+}

@@ -4,6 +4,7 @@ package sample
 
 import (
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -128,6 +129,15 @@ func (s *Sampler) Reap(pid int, at time.Time, reap func() launch.Exit) launch.Ex
 		s.options.Tree.Reaped(reaping)
 	}
 	return exit
+}
+
+// SawChild says that the last pass found a child of the recorder, dead or alive.
+// No child is reaped during a pass, so where orphans are adopted, a pass without
+// one proves that the tree is empty.
+func (s *Sampler) SawChild() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.ContainsFunc(s.walk.rows, func(row tree.Row) bool { return row.AwaitsReaping })
 }
 
 // RootStart is when the root began, once it is confirmed.

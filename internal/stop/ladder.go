@@ -40,6 +40,8 @@ type Ladder struct {
 	Hurry <-chan struct{}
 	// OnSignal, if set, hears of every signal sent or withdrawn.
 	OnSignal func(Attempt)
+	// OnKill, if set, is called when the grace has run out, before any SIGKILL.
+	OnKill func()
 }
 
 // Run climbs the ladder on the calling goroutine, and returns as soon as
@@ -49,6 +51,9 @@ func (l Ladder) Run() Result {
 	defer tree.release()
 	first := cmp.Or(l.First, syscall.SIGTERM)
 	if first == syscall.SIGKILL || !l.ask(tree, first) {
+		if l.OnKill != nil {
+			l.OnKill()
+		}
 		kill(tree)
 	}
 	return tree.result()
