@@ -29,8 +29,8 @@ func TestPSRunsOnceAPassAndBacksOffWhenSlow(t *testing.T) {
 	equal(t, "status", got.status, 0)
 	coverage := only[*record.Coverage](t, s.whole("c"))
 	contains(t, coverage.SourceNote, "ps was slow, so passes were up to")
-	// A pass may begin after the report is written.
-	if calls := strings.Count(s.read("calls"), "\n"); calls > coverage.Passes+1 || coverage.PassesSkipped < calls {
+	// One call may find the dialect, and one may begin after the report is written.
+	if calls := strings.Count(s.read("calls"), "\n"); calls > coverage.Passes+2 || coverage.PassesSkipped < 5 {
 		t.Errorf("%d calls of ps for %+v", calls, coverage)
 	}
 }

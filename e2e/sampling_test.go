@@ -51,7 +51,9 @@ func TestTreeIsSampledOnceByEachSource(t *testing.T) {
 			s := newSandbox(t)
 			s.write("child", "#!/bin/sh\n"+untilGo)
 			all := s.recordUntil(sampledOnly+" --source "+source, `./child a; :`, "/bin/sh ./child a")
-			root, child := every[*record.Sample](all)[0], sampleOf(t, all, "/bin/sh ./child a")
+			// The child's own forks have its arguments until they exec, so the first sample is the one.
+			samples := every[*record.Sample](all)
+			root, child := samples[0], samples[slices.IndexFunc(samples, func(s *record.Sample) bool { return s.Command == "/bin/sh ./child a" })]
 			equal(t, "parent", *child.ParentID, root.ID)
 			equal(t, "parent pid", child.ParentPID, root.PID)
 			equal(t, "the root's group", root.ProcessGroupID, root.PID)

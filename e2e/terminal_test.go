@@ -184,7 +184,6 @@ func TestTerminalIsRestoredOnEveryWayOut(t *testing.T) {
 }
 
 func TestPromptStaysOutOfRedirectedOutput(t *testing.T) {
-	needLinux(t)
 	u := takeSeat(t)
 	u.types(`echo data | $R sh -c 'printf "Na""me: " >/dev/tty; read -r name </dev/tty; echo "$name"; cat' >o 2>e` + "\n")
 	u.sees("Name: ")

@@ -169,7 +169,8 @@ func TestLeaks(t *testing.T) {
 
 func TestLeakIsNamedWithItsPortAndChain(t *testing.T) {
 	t.Parallel()
-	needLinux(t)
+	testkit.Need(t, "setsid")
+	testkit.Need(t, "lsof")
 	testkit.Need(t, "python3")
 	s := newSandbox(t)
 	s.write("server.py", `

@@ -28,6 +28,7 @@ type lane struct {
 	isPTY       bool
 	finishing   atomic.Bool
 	held        atomic.Bool
+	prompting   atomic.Bool
 }
 
 func openPipeLane(stream record.Stream, destination io.Writer) (*lane, error) {
@@ -75,6 +76,7 @@ func (l *lane) deliver(data []byte, options Options) {
 		return
 	}
 	options.Tap(l.stream, data)
+	l.prompting.Store(endsInPrompt(l.prompting.Load(), data))
 	for len(data) > 0 && l.destination != nil {
 		n, err := l.destination.Write(data)
 		data = data[n:]

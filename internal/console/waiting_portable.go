@@ -2,8 +2,8 @@
 
 package console
 
-// hasWaitingReader is false: only Linux tells.
-func (*lane) hasWaitingReader() bool { return false }
+// hasWaitingReader is a guess from the output, since only Linux tells.
+func (l *lane) hasWaitingReader() bool { return l.prompting.Load() }
 
 // breakPTY signals the whole foreground group, since the writer cannot be told
 // from the rest, and hangs up on any that ignore the signal.
