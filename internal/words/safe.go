@@ -73,7 +73,7 @@ func Plain(line string) string {
 		if c == '\b' {
 			_, size := utf8.DecodeLastRune(kept)
 			kept = kept[:len(kept)-size]
-		} else {
+		} else if c >= ' ' || c == '\t' || c == '\n' { // Other controls, such as the bell, leave no mark.
 			kept = append(kept, c)
 		}
 	}

@@ -43,6 +43,7 @@ func TestPlain(t *testing.T) {
 	for line, want := range map[string]string{
 		"\x1b[1;31mFAIL\x1b[0m\tx\r":     "FAIL    x",
 		"$ lx\b\x1b[Ks é\b":              "$ ls",
+		"\x1b[m\x0fTasks:\x0e 1\a\x00":   "Tasks: 1",
 		"10%\r50%\r\x1b[K100%\r":         "100%",
 		"\x1b]0;title\a$ \x1b(Bls":       "$ ls",
 		"\x1b]8;;u\x1b\\a\x1b]8;;\x1b\\": "a",
