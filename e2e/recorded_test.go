@@ -58,8 +58,8 @@ func (s *sandbox) awaitRecord(what string, matches func(record.Record) bool) {
 	})
 }
 
-// untilGo is shell code that waits for the test to create the file "go".
-const untilGo = `until [ -e go ]; do sleep 0.02; done`
+// untilGo is shell code that waits for the test to create the file "go", or to end.
+const untilGo = `until [ -e go ] || [ ! -d "$PWD" ]; do sleep 0.02; done`
 
 // recordInBackground starts a quiet recorder of script, whose stderr goes to the file "err".
 func (s *sandbox) recordInBackground(flags, script string) *exec.Cmd {

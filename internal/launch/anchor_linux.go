@@ -66,24 +66,24 @@ func (a *anchor) release() {
 //go:nosplit
 //go:norace
 func (p *forkPlan) beAnchor() {
-	call(unix.SYS_DUP3, uintptr(p.anchorSocket), 0, 0)
+	attempt(unix.SYS_DUP3, uintptr(p.anchorSocket), 0, 0)
 	if _, errno := call(unix.SYS_CLOSE_RANGE, 1, 1<<31-1, 0); errno != 0 {
 		for fd := uintptr(1); fd < highestLikelyDescriptor; fd++ {
-			call(unix.SYS_CLOSE, fd, 0, 0)
+			attempt(unix.SYS_CLOSE, fd, 0, 0)
 		}
 	}
-	call(unix.SYS_PRCTL, unix.PR_SET_NAME, uintptr(unsafe.Pointer(unsafe.StringData(anchorName))), 0)
+	attempt(unix.SYS_PRCTL, unix.PR_SET_NAME, uintptr(unsafe.Pointer(unsafe.StringData(anchorName))), 0)
 	var member uintptr
 	if p.jobControl {
 		if pid, errno := clone(0); errno == 0 && pid == 0 {
 			var hangUp unix.PollFd
-			call(unix.SYS_PPOLL, uintptr(unsafe.Pointer(&hangUp)), 1, 0)
+			attempt(unix.SYS_PPOLL, uintptr(unsafe.Pointer(&hangUp)), 1, 0)
 			exit(0)
 		} else if errno == 0 {
 			member = pid
 		}
 	}
-	call(unix.SYS_SETPGID, 0, 0, 0)
+	attempt(unix.SYS_SETPGID, 0, 0, 0)
 	for {
 		if n, _ := call(unix.SYS_READ, 0, uintptr(unsafe.Pointer(&p.word)), 1); n != 1 {
 			break
@@ -91,15 +91,15 @@ func (p *forkPlan) beAnchor() {
 		self, _ := call(unix.SYS_GETPID, 0, 0, 0)
 		p.word = int32(self)
 		if tty, errno := call(unix.SYS_OPENAT, 0, uintptr(unsafe.Pointer(unsafe.StringData(ownTTY))), unix.O_RDONLY); errno == 0 {
-			call(unix.SYS_IOCTL, tty, unix.TIOCSPGRP, uintptr(unsafe.Pointer(&p.word)))
-			call(unix.SYS_CLOSE, tty, 0, 0)
+			attempt(unix.SYS_IOCTL, tty, unix.TIOCSPGRP, uintptr(unsafe.Pointer(&p.word)))
+			attempt(unix.SYS_CLOSE, tty, 0, 0)
 		}
-		call(unix.SYS_WRITE, 0, uintptr(unsafe.Pointer(&p.word)), 4)
+		attempt(unix.SYS_WRITE, 0, uintptr(unsafe.Pointer(&p.word)), 4)
 	}
 	if member != 0 {
 		// It may have been stopped with the root's group.
-		call(unix.SYS_KILL, member, uintptr(unix.SIGKILL), 0)
-		call(unix.SYS_WAIT4, member, 0, 0)
+		attempt(unix.SYS_KILL, member, uintptr(unix.SIGKILL), 0)
+		attempt(unix.SYS_WAIT4, member, 0, 0)
 	}
 	exit(0)
 }

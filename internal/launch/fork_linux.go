@@ -81,13 +81,13 @@ func (p *forkPlan) forkBlocked() (uintptr, syscall.Errno) {
 	if pid != 0 || errno != 0 {
 		return pid, errno
 	}
-	call(unix.SYS_CLOSE, uintptr(p.parentGate), 0, 0)
+	attempt(unix.SYS_CLOSE, uintptr(p.parentGate), 0, 0)
 	p.leadSession()
-	call(unix.SYS_WRITE, uintptr(p.gate), uintptr(unsafe.Pointer(&p.word)), 4)
+	attempt(unix.SYS_WRITE, uintptr(p.gate), uintptr(unsafe.Pointer(&p.word)), 4)
 	// The gate closes without a byte if the recorder has died.
 	if n, _ := call(unix.SYS_READ, uintptr(p.gate), uintptr(unsafe.Pointer(&p.word)), 1); n == 1 {
 		p.word = int32(p.exec())
-		call(unix.SYS_WRITE, uintptr(p.gate), uintptr(unsafe.Pointer(&p.word)), 4)
+		attempt(unix.SYS_WRITE, uintptr(p.gate), uintptr(unsafe.Pointer(&p.word)), 4)
 	}
 	exit(127)
 	return 0, 0
@@ -98,9 +98,9 @@ func (p *forkPlan) forkBlocked() (uintptr, syscall.Errno) {
 //go:nosplit
 //go:norace
 func (p *forkPlan) leadSession() {
-	call(unix.SYS_SETSID, 0, 0, 0)
+	attempt(unix.SYS_SETSID, 0, 0, 0)
 	if p.terminal >= 0 {
-		call(unix.SYS_IOCTL, uintptr(p.terminal), unix.TIOCSCTTY, 0)
+		attempt(unix.SYS_IOCTL, uintptr(p.terminal), unix.TIOCSCTTY, 0)
 	}
 	if p.anchorSocket < 0 {
 		return
@@ -117,7 +117,7 @@ func (p *forkPlan) leadSession() {
 func (p *forkPlan) exec() syscall.Errno {
 	for target := range 3 {
 		if p.stdio[target] == target {
-			call(unix.SYS_FCNTL, uintptr(target), unix.F_SETFD, 0)
+			attempt(unix.SYS_FCNTL, uintptr(target), unix.F_SETFD, 0)
 		} else if _, errno := call(unix.SYS_DUP3, uintptr(p.stdio[target]), uintptr(target), 0); errno != 0 {
 			return errno
 		}
@@ -135,7 +135,7 @@ func (p *forkPlan) exec() syscall.Errno {
 	env := uintptr(unsafe.Pointer(&p.env[0]))
 	_, errno := call(unix.SYS_EXECVE, uintptr(unsafe.Pointer(p.path)), uintptr(unsafe.Pointer(&p.argv[0])), env)
 	if errno == unix.ENOEXEC {
-		call(unix.SYS_EXECVE, uintptr(unsafe.Pointer(p.shell)), uintptr(unsafe.Pointer(&p.shellArgv[0])), env)
+		attempt(unix.SYS_EXECVE, uintptr(unsafe.Pointer(p.shell)), uintptr(unsafe.Pointer(&p.shellArgv[0])), env)
 	}
 	return errno
 }
@@ -153,7 +153,7 @@ func clone(flags uintptr) (uintptr, syscall.Errno) {
 //go:norace
 func exit(status uintptr) {
 	for {
-		call(unix.SYS_EXIT_GROUP, status, 0, 0)
+		attempt(unix.SYS_EXIT_GROUP, status, 0, 0)
 	}
 }
 
@@ -162,4 +162,12 @@ func exit(status uintptr) {
 func call(number, a, b, c uintptr) (uintptr, syscall.Errno) {
 	result, _, errno := syscall.RawSyscall6(number, a, b, c, 0, 0, 0)
 	return result, errno
+}
+
+// attempt is a call whose failure the child could do nothing about.
+//
+//go:nosplit
+//go:norace
+func attempt(number, a, b, c uintptr) {
+	_, _, _ = syscall.RawSyscall6(number, a, b, c, 0, 0, 0)
 }

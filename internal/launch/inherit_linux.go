@@ -31,7 +31,7 @@ func openFileLimitAtStart() *unix.Rlimit {
 //go:nosplit
 //go:norace
 func setOpenFileLimit(limit *unix.Rlimit) {
-	call(unix.SYS_PRLIMIT64, 0, unix.RLIMIT_NOFILE, uintptr(unsafe.Pointer(limit)))
+	attempt(unix.SYS_PRLIMIT64, 0, unix.RLIMIT_NOFILE, uintptr(unsafe.Pointer(limit)))
 }
 
 // closeInherited drops our copies of the descriptors that the command has

@@ -21,7 +21,7 @@ func await(pid, options int) (unix.WaitStatus, unix.Rusage, error) {
 	for {
 		var status unix.WaitStatus
 		var usage unix.Rusage
-		if _, err := unix.Wait4(pid, &status, options, &usage); err != unix.EINTR { //nolint:errorlint // a bare errno
+		if _, err := unix.Wait4(pid, &status, options, &usage); err != unix.EINTR {
 			return status, usage, err
 		}
 	}
