@@ -2,7 +2,7 @@ GO ?= go
 PREFIX ?= /usr/local
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 
-.PHONY: build demo install dist prove-install test test-user test-portable cross lint soak bench clean
+.PHONY: build demo install dist prove-install test test-user test-portable test-windows cross lint soak bench clean
 
 build:
 	CGO_ENABLED=0 $(GO) build -trimpath -ldflags "-X $$($(GO) list -m)/internal/version.stamped=$(VERSION)" -o bin/ ./cmd/capture
@@ -33,6 +33,9 @@ test-portable:
 	ln -sf "$$(command -v busybox)" .tools/busybox/ps
 	PATH="$(CURDIR)/.tools/busybox:$$PATH" $(GO) test -count=1 -tags portable ./e2e ./internal/stop
 
+test-windows:
+	GO='$(GO)' .ci/wine/test.sh
+
 cross:
 	for platform in darwin/arm64 freebsd/amd64 netbsd/amd64 openbsd/amd64 windows/amd64; do \
 		export CGO_ENABLED=0 GOOS=$${platform%/*} GOARCH=$${platform#*/}; \
@@ -43,6 +46,7 @@ lint:
 	$(GO) vet ./...
 	$(GO) vet -tags portable ./...
 	golangci-lint run ./...
+	GOOS=windows golangci-lint run ./...
 	shellcheck .ci/run $$(git ls-files '*.sh')
 	cd internal/view/html && npm ci --silent --ignore-scripts --no-audit --no-fund && npm run --silent lint
 

@@ -39,7 +39,7 @@ func (r *run) confirmEmpty() error {
 // reaped, so the group's number cannot have gone to a stranger.
 func (r *run) killGroupOfEscaper(pid int) {
 	reason, orphans := r.killing.Load(), r.command.Orphans()
-	if reason == nil || orphans == nil || orphans.Shared {
+	if reason == nil || orphans == nil || orphans.Shared || orphans.GroupIfExited == nil {
 		return
 	}
 	// An allowed leak could be in that group.

@@ -65,6 +65,7 @@ func (r *run) findLeaks() []*record.Leak {
 		r.killLeaks(leaks)
 	}
 	if r.console.Terminal != nil {
+		r.hangUp(leaks)
 		for _, p := range r.tree.HungUp(r.root.endedAt.Add(-hangUpLead)) {
 			if r.allows(p) {
 				r.warn(fmt.Errorf("the terminal's hang-up ended %q, which --allow-leak names: start it with setsid or nohup, or use --no-pty", r.publish(p.Program).Name))

@@ -52,9 +52,9 @@ type Options struct {
 	MaxProcesses, MaxSamples int
 	// MaxOutput bounds the bytes of output stored. The last 1 MiB is stored as well.
 	MaxOutput int64
-	// Source is "auto", "procfs" or "ps".
+	// Source is "auto", "procfs", "ps" or, on Windows, "job".
 	Source string
-	// Trace is "auto", "perf", "ptrace" or "off". "auto" is perf where the host allows it.
+	// Trace is "auto", "perf", "ptrace", "job" or "off". "auto" is perf where the host allows it, and job on Windows.
 	// "ptrace" needs OwnProcess, and breaks debuggers and setuid programs in the tree.
 	Trace string
 	NoPTY bool

@@ -131,6 +131,7 @@ func (r *run) launch() (err error) {
 	r.command, err = launch.Start(launch.Spec{
 		Argv: o.Argv, Env: withVariables(o.Env, append(slices.Clip(r.console.Env), process.TokenVariable+"="+o.RunID)), Dir: o.Dir,
 		Stdio: r.console.Stdio, Terminal: r.console.Terminal, JobControl: r.console.JobControl, OwnProcess: o.OwnProcess,
+		PseudoConsole: r.console.PseudoConsole, Deadline: o.Timeout > 0 || o.IdleTimeout > 0,
 		Holder: holder, Forked: func(pid int) error {
 			r.tree.Launch(pid, r.rootProgram())
 			return r.attachTracer(pid)

@@ -54,6 +54,9 @@ func (r *run) handleSignal(received os.Signal) {
 	}
 }
 
+// followWindow leaves it to SIGWINCH.
+func (*run) followWindow(<-chan struct{}) {}
+
 func (r *run) resize() {
 	if r.console.Resize() {
 		_ = r.file.write(&record.Resize{Stamp: r.now(), Columns: r.console.Size.Columns, Rows: r.console.Size.Rows})

@@ -25,32 +25,11 @@ func (r *run) stopTree(first syscall.Signal, grace time.Duration) {
 		r.command.PreventHangUp()
 	}
 	result := r.climb(first, grace, r.reason, r.search)
-	rootSignalled := len(result.Processes) > 0 && result.Processes[0].Identity.PID == r.command.PID && len(result.Processes[0].Signals) > 0
-	if result.Err != nil || !rootSignalled {
-		r.stopRootBlindly(first, grace, rootSignalled)
-	}
+	r.stopWhatWasMissed(result, first, grace)
 	select {
 	case <-r.root.ended:
 	case <-time.After(reapPatience):
 	}
-}
-
-// stopRootBlindly is for a tree that cannot be read. The root is still our
-// unreaped child, so neither its pid nor its group can be a stranger's.
-func (r *run) stopRootBlindly(first syscall.Signal, grace time.Duration, graceSpent bool) {
-	send := func(signal syscall.Signal) {
-		r.signalRoot(signal, r.reason, func() error { return r.command.SignalGroup(0, signal) })
-	}
-	if !graceSpent {
-		send(first)
-		select {
-		case <-r.root.ended:
-		case <-r.hurry:
-		case <-time.After(grace):
-		}
-	}
-	r.tree.WillKill(r.command.PID)
-	send(syscall.SIGKILL)
 }
 
 // climb runs the stop ladder on what discover lists, and stores each signal.
@@ -65,7 +44,8 @@ func (r *run) climb(first syscall.Signal, grace time.Duration, reason record.Rea
 	defer r.killing.Store(nil)
 	return stop.Ladder{
 		Source: witness, First: first, Grace: grace, Hurry: r.hurry,
-		OnKill: func() { r.killing.Store(&reason) },
+		Interrupt: func() bool { return r.interruptTree(reason) },
+		OnKill:    func() { r.killing.Store(&reason) },
 		Discover: func() ([]process.Identity, error) {
 			members, err := discover()
 			identities := make([]process.Identity, len(members))

@@ -34,6 +34,7 @@ func (r *run) supervise(ctx context.Context) {
 	r.canceled, r.hurry = make(chan struct{}), make(chan struct{})
 	r.inBackground(func(stop <-chan struct{}) { r.sampler.Run(r.options.Interval, stop, r.explainKills) })
 	r.inBackground(func(stop <-chan struct{}) { r.listen(ctx, stop) })
+	r.inBackground(r.followWindow)
 
 	r.deadline = after(r.options.Timeout)
 	idle := after(r.options.IdleTimeout)

@@ -183,7 +183,7 @@ func TestRefusedTracer(t *testing.T) {
 		noPerf + "capture run -o c --trace perf -- touch ran": "--cap-add PERFMON",
 		noPtrace + "$T touch ran":                             "--cap-add SYS_PTRACE",
 		"$T capture run -o d --trace ptrace -- touch ran":     "another tracer",
-		"capture run -o c --trace dtrace -- touch ran":        "auto, perf, ptrace or off",
+		"capture run -o c --trace dtrace -- touch ran":        "auto, perf, ptrace, job or off",
 	} {
 		got := s.sh(script)
 		equal(t, script, got.status, 125)

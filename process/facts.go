@@ -20,7 +20,8 @@ const (
 
 // Start is when a process began. A zero field is unknown.
 type Start struct {
-	// Ticks counts clock ticks since boot. It is exact and survives clock steps.
+	// Ticks counts clock ticks since boot, or on Windows microseconds since 1970.
+	// It is exact and survives clock steps.
 	Ticks uint64
 	// UnixMS is the wall-clock time, from sources that have no ticks.
 	UnixMS int64
@@ -30,6 +31,8 @@ type Start struct {
 type IO struct {
 	Read, Written         uint64 // through any descriptor
 	DiskRead, DiskWritten uint64 // to and from storage
+	// DiskUnknown says that the system does not count storage apart.
+	DiskUnknown bool
 }
 
 // Facts is one look at one process. Nil, empty and zero mean unknown, except

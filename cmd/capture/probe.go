@@ -37,7 +37,7 @@ The exit status is 0 if all are alive, 1 if any is gone, and 3 if any cannot be 
 			return probeStatus(answers)
 		},
 	}
-	cmd.Flags().StringVar(&sourceName, "source", source.Auto, "how processes are read: auto, procfs or ps")
+	cmd.Flags().StringVar(&sourceName, "source", source.Auto, "how processes are read: auto, procfs, ps or job")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print an array with one object for each argument")
 	return cmd
 }

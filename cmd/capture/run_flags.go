@@ -47,13 +47,13 @@ func (f *runFlags) register(command *cobra.Command) {
 
 	flags.BoolVar(&o.NoPTY, "no-pty", false, "give the command pipes, not a terminal")
 	flags.DurationVar(&o.Interval, "interval", capture.DefaultInterval, "time between two samplings of the tree")
-	flags.StringVar(&o.Source, "source", "auto", "read processes from `SOURCE`: auto, procfs or ps")
+	flags.StringVar(&o.Source, "source", "auto", "read processes from `SOURCE`: auto, procfs, ps or job")
 	flags.StringVar(&o.Trace, "trace", "auto", "see brief processes through `TRACER`: auto, perf, off, or ptrace, which is exact and\nworks in Docker, but breaks debuggers, strace, LeakSanitizer and setuid programs")
 	flags.IntVar(&o.MaxProcesses, "max-processes", capture.DefaultMaxProcesses, "most processes read in one sampling")
 	flags.IntVar(&o.MaxSamples, "max-samples", capture.DefaultMaxSamples, "most sample records stored")
 	flags.StringVar(&f.maxOutput, "max-output", "1GiB", "store at most `SIZE` of output, and then its last 1 MiB")
-	_ = command.RegisterFlagCompletionFunc("trace", cobra.FixedCompletions([]string{"auto", "perf", "ptrace", "off"}, cobra.ShellCompDirectiveNoFileComp))
-	_ = command.RegisterFlagCompletionFunc("source", cobra.FixedCompletions([]string{"auto", "procfs", "ps"}, cobra.ShellCompDirectiveNoFileComp))
+	_ = command.RegisterFlagCompletionFunc("trace", cobra.FixedCompletions([]string{"auto", "perf", "ptrace", "job", "off"}, cobra.ShellCompDirectiveNoFileComp))
+	_ = command.RegisterFlagCompletionFunc("source", cobra.FixedCompletions([]string{"auto", "procfs", "ps", "job"}, cobra.ShellCompDirectiveNoFileComp))
 }
 
 func (f *runFlags) options(argv []string) (capture.Options, error) {

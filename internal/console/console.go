@@ -38,6 +38,8 @@ type Console struct {
 	// Stdio and Terminal are for the command. Terminal is nil with pipes.
 	Stdio    [3]*os.File
 	Terminal *os.File
+	// PseudoConsole is the handle that Terminal stands for on Windows.
+	PseudoConsole uintptr
 	// Env is to be added to the command's environment.
 	Env  []string
 	Size Size
@@ -92,9 +94,7 @@ func samePlace(a, b io.Writer) bool {
 	fileA, isFileA := a.(*os.File)
 	fileB, isFileB := b.(*os.File)
 	if isFileA && isFileB {
-		infoA, errA := fileA.Stat()
-		infoB, errB := fileB.Stat()
-		return errA == nil && errB == nil && os.SameFile(infoA, infoB)
+		return sameFile(fileA, fileB)
 	}
 	return a != nil && reflect.ValueOf(a).Comparable() && a == b
 }

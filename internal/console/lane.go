@@ -32,7 +32,7 @@ type lane struct {
 }
 
 func openPipeLane(stream record.Stream, destination io.Writer) (*lane, error) {
-	source, commandEnd, err := os.Pipe()
+	source, commandEnd, err := openPipe()
 	if err != nil {
 		return nil, err
 	}
@@ -85,7 +85,7 @@ func (l *lane) deliver(data []byte, options Options) {
 		case errors.Is(err, syscall.EAGAIN):
 			// Another holder of the destination has made it non-blocking.
 			time.Sleep(time.Millisecond)
-		case errors.Is(err, syscall.EPIPE) || errors.Is(err, io.ErrClosedPipe):
+		case readerIsGone(err) || errors.Is(err, io.ErrClosedPipe):
 			l.destination = nil
 			l.breakPipe(options)
 		default:
@@ -108,5 +108,8 @@ func (l *lane) breakPipe(options Options) {
 func (l *lane) finish(deadline time.Time) {
 	l.finishing.Store(true)
 	l.commandEnd.Close()
+	if l.isPTY {
+		deadline = deadline.Add(ptyClosingTime)
+	}
 	_ = l.source.SetReadDeadline(deadline)
 }

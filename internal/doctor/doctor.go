@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"runtime"
 
 	"github.com/capture/capture/capture"
 	"github.com/capture/capture/internal/source"
@@ -52,12 +53,18 @@ func Examine(ctx context.Context, trial []string) (Report, error) {
 	if err != nil {
 		return Report{}, err
 	}
-	report := Report{Checks: []Check{
-		checkSource("procfs", "samples the tree cheaply, with CPU, memory and I/O"),
-		checkSource("ps", "samples the tree where procfs cannot"),
-	}}
+	var report Report
 	if plain.Coverage == record.Traced || !plain.SamplingPartial {
 		report.Coverage = &plain.Coverage
+	}
+	if runtime.GOOS == "windows" {
+		_, err := try(trace.Job)
+		report.Checks = []Check{outcome("job", "sees every process, and keeps orphans in the tree", err)}
+		return report, nil
+	}
+	report.Checks = []Check{
+		checkSource("procfs", "samples the tree cheaply, with CPU, memory and I/O"),
+		checkSource("ps", "samples the tree where procfs cannot"),
 	}
 	for _, tracer := range []struct {
 		mode  trace.Mode

@@ -1,4 +1,4 @@
-//go:build !linux || portable
+//go:build unix && (!linux || portable)
 
 package inspect
 
@@ -12,7 +12,7 @@ import (
 	"github.com/capture/capture/record"
 )
 
-// observe asks ps for wait channels, which macOS and Windows do not give.
+// observe asks ps for wait channels, which macOS does not give.
 func observe([]record.Snapshot) map[int]wait {
 	waits := map[int]wait{}
 	for line := range strings.Lines(output("ps", "-A", "-o", "pid=", "-o", "wchan=")) {

@@ -9,4 +9,6 @@ type Adoption struct {
 	GroupIfExited func(pid int) int
 	// Shared says that strangers can be adopted too, so that parentage proves nothing.
 	Shared bool
+	// Members, where the system keeps a list of the whole tree, takes the place of the other fields.
+	Members func() ([]int, error)
 }

@@ -24,6 +24,10 @@ type Spec struct {
 	Stdio [3]*os.File
 	// Terminal, if not nil, becomes the controlling terminal.
 	Terminal *os.File
+	// PseudoConsole is the handle that Terminal stands for on Windows.
+	PseudoConsole uintptr
+	// Deadline says that the recorder may have to stop the command of its own accord.
+	Deadline bool
 	// JobControl lets the terminal's suspend key stop the command.
 	JobControl bool
 	// OwnProcess allows changes to the whole process: it adopts orphans, reaps

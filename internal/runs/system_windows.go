@@ -14,5 +14,8 @@ func ownedByUser(fs.FileInfo) bool      { return true }
 func writableByOthers(fs.FileInfo) bool { return false }
 
 func detached() *syscall.SysProcAttr {
-	return &syscall.SysProcAttr{CreationFlags: windows.CREATE_NO_WINDOW | windows.CREATE_NEW_PROCESS_GROUP}
+	return &syscall.SysProcAttr{
+		CreationFlags: windows.CREATE_NO_WINDOW | windows.CREATE_NEW_PROCESS_GROUP,
+		CmdLine:       windows.UTF16PtrToString(windows.GetCommandLine()), // as typed, for the command's sake
+	}
 }

@@ -113,8 +113,8 @@ func (s *Sampler) Reap(pid int, at time.Time, reap func() launch.Exit) launch.Ex
 	isRoot := pid == s.options.RootPID && !s.root.reaped
 	ours := isRoot || s.options.Tree.Holds(pid) || s.options.Orphans != nil && !s.options.Orphans.Shared
 	var zombie *process.Facts
-	// Only procfs can be read without running a program.
-	if s.memory.reader != nil && s.confirmRoot() == nil {
+	// To read ps is to run a program.
+	if s.options.Source.Name() != "ps" && s.confirmRoot() == nil {
 		if facts, err := s.options.Source.Facts(pid); err == nil {
 			zombie, ours = &facts, ours || facts.SessionID == s.options.RootPID
 		}

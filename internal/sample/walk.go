@@ -40,6 +40,10 @@ func (w *walk) run(options *Options, rootStart process.Start, search bool) {
 	for _, member := range w.members {
 		w.revisit(member)
 	}
+	if w.Orphans != nil && w.Orphans.Members != nil {
+		w.takeListed()
+		return
+	}
 	w.expand()
 	// Orphans come last, so that those whose parent died during the walk are among them.
 	if w.Orphans != nil {

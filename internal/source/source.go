@@ -10,7 +10,7 @@ import (
 // Auto is the name that picks the best source that works.
 const Auto = "auto"
 
-// Open returns the source called "procfs", "ps" or [Auto]; an empty name is Auto.
+// Open returns the source called "procfs", "ps", "job" or [Auto]; an empty name is Auto.
 // The note, which may be empty, says why a better source did not open and what
 // this one cannot give. A ps that does not work shows only in its rounds.
 func Open(name string) (src process.Source, note string, err error) {
@@ -21,6 +21,8 @@ func Open(name string) (src process.Source, note string, err error) {
 		return openProcfs()
 	case "ps":
 		return openPS()
+	case "job":
+		return openJob()
 	}
-	return nil, "", fmt.Errorf("unknown source %q: choose auto, procfs or ps", name)
+	return nil, "", fmt.Errorf("unknown source %q: choose auto, procfs, ps or job", name)
 }

@@ -34,6 +34,9 @@ type Ladder struct {
 	Discover func() ([]process.Identity, error)
 	// First is the polite signal; zero means SIGTERM. SIGKILL skips the grace.
 	First syscall.Signal
+	// Interrupt, if set, takes the place of First on Windows, which cannot ask one process
+	// to end. It says whether the tree was asked. If not, there is no grace.
+	Interrupt func() bool
 	// Grace is the time from First to SIGKILL.
 	Grace time.Duration
 	// Hurry, if set, ends the grace when it is closed or sent to.
@@ -50,6 +53,9 @@ func (l Ladder) Run() Result {
 	tree := newTargets(l)
 	defer tree.release()
 	first := cmp.Or(l.First, syscall.SIGTERM)
+	if !politeSignals && first != syscall.SIGKILL && (l.Interrupt == nil || !l.Interrupt()) {
+		first = syscall.SIGKILL
+	}
 	if first == syscall.SIGKILL || !l.ask(tree, first) {
 		if l.OnKill != nil {
 			l.OnKill()
@@ -72,7 +78,7 @@ func (l Ladder) ask(tree *targets, first syscall.Signal) (emptied bool) {
 		tree.visit(first, func(t *target) {
 			// What a process starts while it shuts down is part of its clean-up,
 			// and is left alone for as long as that process is there to wait for it.
-			if t.order >= original && tree.hasLiveParent(t) {
+			if !politeSignals || t.order >= original && tree.hasLiveParent(t) {
 				return
 			}
 			// A stopped process acts on no signal until it is continued.

@@ -8,3 +8,5 @@ const (
 	sigSuspend  = syscall.SIGSTOP
 	sigContinue = syscall.SIGCONT
 )
+
+const politeSignals = true

@@ -8,3 +8,6 @@ const (
 	sigSuspend  = syscall.SIGKILL
 	sigContinue = syscall.Signal(0)
 )
+
+// politeSignals is false: all that can be done to one process is to terminate it.
+const politeSignals = false

@@ -1,6 +1,9 @@
 package trace
 
-import "fmt"
+import (
+	"fmt"
+	"runtime"
+)
 
 // Mode chooses a tracer.
 type Mode string
@@ -11,6 +14,7 @@ const (
 	Auto   Mode = "auto"
 	Perf   Mode = "perf"
 	Ptrace Mode = "ptrace"
+	Job    Mode = "job"
 	Off    Mode = "off"
 )
 
@@ -30,10 +34,18 @@ func Open(mode Mode, emit func(Event)) (Tracer, error) {
 	switch mode {
 	case Off:
 		return nil, nil
-	case Auto, Perf:
+	case Auto:
+		if runtime.GOOS == "windows" {
+			return open(Job, emit)
+		}
 		return open(Perf, emit)
-	case Ptrace:
-		return open(Ptrace, emit)
+	case Job:
+		if runtime.GOOS != "windows" {
+			return nil, &Refusal{Tracer: Job, Reason: "it needs Windows"}
+		}
+		fallthrough
+	case Perf, Ptrace:
+		return open(mode, emit)
 	}
-	return nil, fmt.Errorf("unknown tracer %q: choose auto, perf, ptrace or off", mode)
+	return nil, fmt.Errorf("unknown tracer %q: choose auto, perf, ptrace, job or off", mode)
 }

@@ -1,6 +1,7 @@
 package tree
 
 import (
+	"runtime"
 	"slices"
 	"time"
 
@@ -8,8 +9,13 @@ import (
 	"github.com/capture/capture/record"
 )
 
-// clockTick is the unit of [process.Start.Ticks], which Linux fixes for user space.
-const clockTick = 10 * time.Millisecond
+// clockTick is the unit of [process.Start.Ticks]. Linux fixes it for user space.
+func clockTick() time.Duration {
+	if runtime.GOOS == "windows" {
+		return time.Microsecond
+	}
+	return 10 * time.Millisecond
+}
 
 // Member names a process of the tree to whoever reads it next.
 type Member struct {
@@ -104,7 +110,7 @@ func (t *Tree) estimateStart(start process.Start, parent *node, seen time.Durati
 	if rootTicks == 0 || start.Ticks < rootTicks {
 		return seen
 	}
-	estimate := time.Duration(start.Ticks-rootTicks) * clockTick
+	estimate := time.Duration(start.Ticks-rootTicks) * clockTick()
 	if parent != nil {
 		estimate = max(estimate, parent.began)
 	}

@@ -16,7 +16,7 @@ type Reaping struct {
 	// Signal is a name, as "SIGKILL". Code is valid where it is empty.
 	Code   int
 	Signal string
-	// CPU includes every descendant that it waited for.
+	// CPU includes every descendant that it waited for. Zero is unknown.
 	CPU time.Duration
 }
 
@@ -41,7 +41,7 @@ func (t *Tree) Reaped(r Reaping) {
 	exit := record.Exit{Stamp: record.At(at), Via: record.ViaWait, Signal: r.Signal}
 	if r.Zombie != nil {
 		n = t.observe(&Row{Facts: *r.Zombie}, at)
-		if own := n.facts.CPU; own != nil {
+		if own := n.facts.CPU; own != nil && r.CPU > 0 {
 			n.facts.CPU = new(min(*own, r.CPU))
 			exit.CPUMS, exit.ChildrenCPUMS = milliseconds(n.facts.CPU), milliseconds(new(r.CPU-*n.facts.CPU))
 		}

@@ -30,7 +30,7 @@ type sum struct {
 
 // addUp returns the tree's totals, and the part of its CPU that seen processes account for.
 func (t *Tree) addUp() (total sum, attributed time.Duration) {
-	total.cpu, total.cpuKnown, attributed = t.totals.reaped, t.totals.reaped > 0, t.totals.ownOfGone
+	total.cpu, total.cpuKnown, attributed = t.totals.reaped, t.totals.reaped+t.totals.ownOfGone > 0, t.totals.ownOfGone
 	for _, n := range t.present {
 		if n.gone {
 			continue

@@ -2,6 +2,7 @@ package tree
 
 import (
 	"os"
+	"runtime"
 	"time"
 
 	"github.com/capture/capture/internal/trace"
@@ -100,7 +101,9 @@ func (t *Tree) traceExec(n *node, event *trace.Event, at time.Duration) {
 	program := record.Program{Argv: event.Argv, ArgvTruncated: event.ArgvTruncated, Name: event.Name, Exe: event.Exe, Cwd: event.Cwd}
 	if n == t.root && n.unannounced {
 		// The recorder ran this exec itself.
-		n.facts.ParentPID, n.facts.GroupID, n.facts.SessionID = os.Getpid(), event.PID, event.PID
+		if n.facts.ParentPID = os.Getpid(); runtime.GOOS != "windows" {
+			n.facts.GroupID, n.facts.SessionID = event.PID, event.PID
+		}
 		if program.Cwd = n.program.Cwd; program.Argv == nil {
 			program.Argv = n.program.Argv
 		}

@@ -29,7 +29,9 @@ func (t *Tree) writeUsage(n *node, at time.Duration) {
 		RSSBytes: facts.RSS, MemoryBytes: n.memory, Threads: facts.Threads, State: facts.State,
 	}
 	if io := facts.IO; io != nil {
-		r.ReadBytes, r.WriteBytes, r.DiskReadBytes, r.DiskWriteBytes = &io.Read, &io.Written, &io.DiskRead, &io.DiskWritten
+		if r.ReadBytes, r.WriteBytes = &io.Read, &io.Written; !io.DiskUnknown {
+			r.DiskReadBytes, r.DiskWriteBytes = &io.DiskRead, &io.DiskWritten
+		}
 	}
 	// A record that was shed is tried again at the next pass.
 	if !errors.Is(t.options.Write(r), record.ErrShed) {

@@ -204,7 +204,8 @@ func shortPaths(args []string) []string {
 
 // shortPath keeps the file name of an absolute path, and the end of a long relative one.
 func shortPath(arg string) string {
-	if strings.HasPrefix(arg, "/") || len(arg) > 2 && arg[1:3] == `:\` {
+	// "/c" may be a switch of a Windows program.
+	if strings.HasPrefix(arg, "/") && strings.Count(arg, "/") > 1 || len(arg) > 2 && arg[1:3] == `:\` {
 		return base(arg)
 	}
 	if parts := strings.Split(arg, "/"); len(arg) > labelWidth*2/3 && len(parts) > 2 && !strings.Contains(arg, " ") {
