@@ -114,6 +114,7 @@ func (r *rig) runClean() Result {
 	r.t.Helper()
 	result := r.Run()
 	if left, err := r.Discover(); !result.Clean() || len(left) > 0 || err != nil {
+		result.Processes = slices.DeleteFunc(result.Processes, func(p Process) bool { return p.Fate == Gone })
 		r.t.Fatalf("%+v, leaving %v, %v", result, left, err)
 	}
 	return result

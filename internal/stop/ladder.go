@@ -102,26 +102,26 @@ func (l Ladder) ask(tree *targets, first syscall.Signal) (emptied bool) {
 	}
 }
 
-// kill sends SIGKILL until the tree is empty or time is up.
+// kill sends SIGKILL until the tree is empty or time is up. Time is judged at the
+// start of a round, so that however slow the source, a signal is followed by a look.
 func kill(tree *targets) {
-	began := time.Now()
-	deadline := began.Add(killWait)
+	chaseEnd := time.Now().Add(chaseLimit)
+	var deadline time.Time
 	for round, pace := 0, (pacer{}); ; round++ {
+		began := time.Now()
 		grew := tree.discover()
 		if grew && round > 0 {
-			freeze(tree, began.Add(chaseLimit))
+			freeze(tree, chaseEnd)
 		}
 		tree.visit(syscall.SIGKILL, func(t *target) { tree.send(t, syscall.SIGKILL) })
-		now := time.Now()
 		switch {
 		case tree.empty():
 			return
-		case round == 0, grew && now.Sub(began) < chaseLimit:
-			deadline = now.Add(killWait)
-		case now.After(deadline):
-			// The last visit may have signalled; what counts is what is there after it.
-			tree.visit(syscall.SIGKILL, func(*target) {})
+		case round == 0, grew && began.Before(chaseEnd):
+			deadline = time.Now().Add(killWait)
+		case began.After(deadline):
 			if grew {
+				tree.visit(syscall.SIGKILL, func(*target) {})
 				tree.unread = errStillForking
 			}
 			return

@@ -22,7 +22,9 @@ const (
 
 func TestEmptyTreeCostsOneLook(t *testing.T) {
 	looks := 0
-	result := Ladder{Grace: forever, Discover: func() ([]process.Identity, error) { looks++; return nil, nil }}.Run()
+	r := newRig(t, forever)
+	r.Discover = func() ([]process.Identity, error) { looks++; return nil, nil }
+	result := r.Run()
 	if !result.Clean() || looks != 1 {
 		t.Errorf("%+v after %d looks", result, looks)
 	}
@@ -174,6 +176,30 @@ func TestWithdrawnSignalIsSentOnceThereIsAnAnswer(t *testing.T) {
 	r.aimAt(id)
 	r.Source = &flaky{r.Source, 3}
 	r.expect(r.Run(), id.PID, Gone, "SIGTERM withdrawn, SIGTERM sent")
+}
+
+// sluggish takes longer over one round than the ladder waits for a death.
+type sluggish struct {
+	process.Source
+	slow bool
+}
+
+func (s *sluggish) Refresh() error {
+	err := s.Source.Refresh()
+	if s.slow {
+		s.slow = false
+		time.Sleep(killWait)
+	}
+	return err
+}
+
+func TestSlowSourceStillGetsALookAfterTheKill(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, 0)
+	id := r.identify(r.shell(deaf).Process.Pid)
+	r.aimAt(id)
+	r.First, r.Source = syscall.SIGKILL, &sluggish{r.Source, true}
+	r.expect(r.Run(), id.PID, Gone, "SIGKILL sent")
 }
 
 func TestUnreadTreeIsNotClean(t *testing.T) {

@@ -10,10 +10,6 @@ import (
 	"github.com/capture/capture/record"
 )
 
-// batchSize bounds the descriptors that a visit opens and, where there are no
-// pidfds, the time between a check and its signal.
-const batchSize = 32
-
 type target struct {
 	Process
 	order    int // of discovery
