@@ -24,7 +24,7 @@ test:
 	$(GO) test ./...
 
 test-user:
-	.ci/as-user.sh e2e capture process internal/procfs internal/ps internal/stop internal/inspect internal/trace
+	.ci/as-user.sh e2e capture process procfs ps internal/proc internal/stop internal/inspect internal/trace
 
 # Linux in the configuration of macOS and the BSDs, with procps and then with busybox as ps.
 test-portable:

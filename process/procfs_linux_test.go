@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/capture/capture/internal/procfs"
 	"github.com/capture/capture/process"
+	"github.com/capture/capture/procfs"
 )
 
 // fixtureProber reads a /proc that holds pid 7 alone.

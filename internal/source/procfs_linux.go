@@ -5,8 +5,8 @@ package source
 import (
 	"fmt"
 
-	"github.com/capture/capture/internal/procfs"
 	"github.com/capture/capture/process"
+	"github.com/capture/capture/procfs"
 )
 
 func openBest() (process.Source, string, error) {

@@ -5,12 +5,12 @@ package source
 import (
 	"errors"
 
-	"github.com/capture/capture/internal/ps"
 	"github.com/capture/capture/process"
+	"github.com/capture/capture/ps"
 )
 
 func openPS() (process.Source, string, error) {
-	return ps.New(), ps.Limits, nil
+	return ps.New(), "ps gives no I/O or executable paths", nil
 }
 
 func openJob() (process.Source, string, error) {

@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/capture/capture/internal/procfs"
+	"github.com/capture/capture/internal/proc"
 	"github.com/capture/capture/process"
 )
 
@@ -54,19 +54,19 @@ func (w *kernelWitness) release(l *life) {
 }
 
 // glance looks at l, and not at a later process with its pid.
-func glance(l *life) (procfs.Glance, error) {
+func glance(l *life) (proc.Glance, error) {
 	if l.replaced {
-		return procfs.Glance{}, process.ErrGone
+		return proc.Glance{}, process.ErrGone
 	}
-	g, err := procfs.GlanceAt(l.pid)
+	g, err := proc.GlanceAt(l.pid)
 	if err == nil && g.Start.Ticks > startTick(l.seenAt) {
-		return procfs.Glance{}, process.ErrGone
+		return proc.Glance{}, process.ErrGone
 	}
 	return g, err
 }
 
 func (*kernelWitness) readArgv(s *step) {
-	s.Argv, s.ArgvTruncated = procfs.FreshArgv(s.PID)
+	s.Argv, s.ArgvTruncated = proc.FreshArgv(s.PID)
 	if s.Argv != nil {
 		s.GroupID, _ = unix.Getpgid(s.PID)
 		s.SessionID, _ = unix.Getsid(s.PID)
@@ -84,7 +84,7 @@ func (*kernelWitness) readExit(s *step) bool {
 	if s.Kind == Hidden || s.ExitCode != nil || s.Signal != "" || readReaped(s) {
 		return true
 	}
-	cpu := procfs.CPUTime(s.PID)
+	cpu := proc.CPUTime(s.PID)
 	g, err := glance(s.life)
 	switch {
 	case errors.Is(err, process.ErrGone):

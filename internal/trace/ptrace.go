@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/capture/capture/internal/procfs"
+	"github.com/capture/capture/internal/proc"
 )
 
 // ptraceTracer holds each process for a moment as it forks, execs and exits.
@@ -95,7 +95,7 @@ func (t *ptraceTracer) Stopped(tid, code int) (jobControl syscall.Signal) {
 		t.executed(p)
 	case unix.PTRACE_EVENT_EXIT:
 		// This is the last sight of the memory. The peak that wait gives may be that of the parent's.
-		if status, err := procfs.ThreadStatus(tid); err == nil {
+		if status, err := proc.ThreadStatus(tid); err == nil {
 			p.peakRSS = max(p.peakRSS, status.PeakRSS)
 		}
 	}
@@ -131,7 +131,7 @@ func (t *ptraceTracer) admit(pid, parent int) *tracee {
 // admitEarly does not wait for the parent's report, which never comes if the parent is killed.
 func (t *ptraceTracer) admitEarly(tid int) *tracee {
 	t.early[tid] = true
-	status, _ := procfs.ThreadStatus(tid)
+	status, _ := proc.ThreadStatus(tid)
 	if p := t.threads[status.PID]; p != nil {
 		t.threads[tid] = p
 		return p
@@ -146,9 +146,9 @@ func (t *ptraceTracer) executed(p *tracee) {
 	if former, known := eventThread(p.pid); known && former != p.pid {
 		delete(t.threads, former)
 	}
-	event := Event{Kind: Exec, At: time.Now(), PID: p.pid, Exe: procfs.Link(p.pid, "exe"), Cwd: procfs.Link(p.pid, "cwd")}
-	event.Argv, event.ArgvTruncated = procfs.FreshArgv(p.pid)
-	if g, err := procfs.GlanceAt(p.pid); err == nil {
+	event := Event{Kind: Exec, At: time.Now(), PID: p.pid, Exe: proc.Link(p.pid, "exe"), Cwd: proc.Link(p.pid, "cwd")}
+	event.Argv, event.ArgvTruncated = proc.FreshArgv(p.pid)
+	if g, err := proc.GlanceAt(p.pid); err == nil {
 		event.Name, event.Start, event.GroupID, event.SessionID = g.Name, g.Start, g.GroupID, g.SessionID
 	}
 	t.out.post(event)
@@ -158,7 +158,7 @@ func (t *ptraceTracer) Exited(tid int, status syscall.WaitStatus) (taken bool) {
 	p := t.threads[tid]
 	if p == nil {
 		// Either it was killed before its first stop, or this is its second report, as an adopted orphan.
-		if thread, _ := procfs.ThreadStatus(tid); thread.TracerTID != t.thread {
+		if thread, _ := proc.ThreadStatus(tid); thread.TracerTID != t.thread {
 			return false
 		}
 		p = t.admitEarly(tid)
@@ -168,11 +168,11 @@ func (t *ptraceTracer) Exited(tid int, status syscall.WaitStatus) (taken bool) {
 		collect(tid, unix.WEXITED)
 		return true
 	}
-	event := Event{Kind: Exit, At: time.Now(), PID: tid, CPU: procfs.CPUTime(tid)}
+	event := Event{Kind: Exit, At: time.Now(), PID: tid, CPU: proc.CPUTime(tid)}
 	if p.peakRSS != 0 {
 		event.PeakRSS = &p.peakRSS
 	}
-	g, err := procfs.GlanceAt(tid)
+	g, err := proc.GlanceAt(tid)
 	if err == nil {
 		event.Start = g.Start
 	}

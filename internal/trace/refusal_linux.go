@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/capture/capture/internal/procfs"
+	"github.com/capture/capture/internal/proc"
 )
 
 // host is the settings that can stand in a tracer's way.
@@ -33,7 +33,7 @@ func observeHost() host {
 	var h host
 	h.paranoid, h.hasPerf = setting("perf_event_paranoid")
 	h.ptraceScope, _ = setting("yama/ptrace_scope")
-	self, _ := procfs.ThreadStatus(os.Getpid())
+	self, _ := proc.ThreadStatus(os.Getpid())
 	h.seccomp, h.traced = self.Filtered, self.TracerTID != 0
 	return h
 }

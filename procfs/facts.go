@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/capture/capture/internal/guard"
+	"github.com/capture/capture/internal/proc"
 	"github.com/capture/capture/process"
 )
 
@@ -18,18 +19,18 @@ var errReplaced = errors.New("the pid has changed hands")
 
 // Facts describes pid. It is cheapest when asked of parents before their children.
 func (s *Source) Facts(pid int) (process.Facts, error) {
-	if pid <= 0 || pid > maxPID {
+	if pid <= 0 || pid > proc.MaxPID {
 		return process.Facts{}, process.ErrGone
 	}
 	w := s.watch(pid)
 	err := s.update(w)
 	if errors.Is(err, errReplaced) {
-		before := w.stat.startTicks
+		before := w.stat.StartTicks
 		s.forget(w)
 		w = s.watch(pid)
 		// Callers tell processes apart by their start. Where that cannot
 		// work, a round without the pid shows them that the first one ended.
-		if err = s.update(w); err == nil && w.stat.startTicks == before {
+		if err = s.update(w); err == nil && w.stat.StartTicks == before {
 			w.replacedIn = s.round
 		}
 	}
@@ -51,7 +52,7 @@ func (s *Source) update(w *watch) error {
 	var clock time.Duration
 	if s.clocked {
 		var errno unix.Errno
-		if clock, errno = cpuClock(w.pid); errno == unix.EINVAL {
+		if clock, errno = proc.CPUClock(w.pid); errno == unix.EINVAL {
 			return unix.ESRCH
 		}
 	}
@@ -68,16 +69,16 @@ func (s *Source) update(w *watch) error {
 	fd := w.statFD
 	if fd == closed {
 		var err error
-		if fd, err = open(s.path(w.pid, "stat"), unix.O_NONBLOCK); err != nil {
+		if fd, err = proc.Open(s.path(w.pid, "stat"), unix.O_NONBLOCK); err != nil {
 			return err
 		}
 		defer func() { w.statFD = s.files.keep(fd) }()
 	}
 	if slept && w.thread == 0 {
 		// A sleeper is in no exec, so this read needs no guard.
-		now, err := readStat(fd, s.path(w.pid, "stat"))
-		if err == nil && now.startTicks == w.stat.startTicks && now.image == w.stat.image && !now.reaped() {
-			now.image = w.stat.image // a string compares with itself without being read
+		now, err := proc.ReadStat(fd, s.path(w.pid, "stat"))
+		if err == nil && now.StartTicks == w.stat.StartTicks && now.Image == w.stat.Image && !now.Reaped() {
+			now.Image = w.stat.Image // a string compares with itself without being read
 			s.setStat(w, now, clock)
 			return nil
 		}
@@ -98,19 +99,19 @@ func (s *Source) readAll(w *watch, fd int, clock time.Duration) error {
 	var found details
 	var failure error
 	for range attempts {
-		before, thread := w.stat.image, w.thread
+		before, thread := w.stat.Image, w.thread
 		folder, threadFolder := s.path(w.pid, ""), s.threadFolder(w.pid)
 		found, failure = guard.Read(&s.guard, threadFolder+"cmdline", func() (details, error) {
 			return readDetails(folder, threadFolder)
 		})
 		now, err := s.look(w, fd)
-		if vanished(err) || err == nil && now.startTicks != w.stat.startTicks {
+		if proc.Vanished(err) || err == nil && now.StartTicks != w.stat.StartTicks {
 			return errReplaced
 		}
 		if err != nil {
 			return err
 		}
-		if w.stat = now; now.image == before && w.thread == thread {
+		if w.stat = now; now.Image == before && w.thread == thread {
 			break
 		}
 		found = details{io: found.io}
@@ -124,42 +125,42 @@ func (s *Source) readAll(w *watch, fd int, clock time.Duration) error {
 
 // look reads stat, which waits for an exec in progress. Where the first thread
 // has exited and others run on, one of those speaks for the process.
-func (s *Source) look(w *watch, fd int) (stat, error) {
+func (s *Source) look(w *watch, fd int) (proc.Stat, error) {
 	path := s.path(w.pid, "stat")
-	whole, err := guard.Read(&s.guard, path, func() (stat, error) { return readStat(fd, path) })
+	whole, err := guard.Read(&s.guard, path, func() (proc.Stat, error) { return proc.ReadStat(fd, path) })
 	if err != nil {
-		return stat{}, err
+		return proc.Stat{}, err
 	}
-	if whole.reaped() {
-		return stat{}, unix.ESRCH
+	if whole.Reaped() {
+		return proc.Stat{}, unix.ESRCH
 	}
 	w.thread = 0
-	if !whole.exiting || whole.threads == 1 {
+	if !whole.Exiting || whole.Threads == 1 {
 		return whole, nil
 	}
-	threads, _ := numberedEntries(s.path(w.pid, "task"))
+	threads, _ := proc.NumberedEntries(s.path(w.pid, "task"))
 	for _, tid := range threads {
 		path := s.path(w.pid, taskFile(tid, "stat"))
-		thread, err := guard.Read(&s.guard, path, func() (stat, error) { return readStatFile(path) })
-		if err == nil && !thread.exiting {
+		thread, err := guard.Read(&s.guard, path, func() (proc.Stat, error) { return proc.ReadStatFile(path) })
+		if err == nil && !thread.Exiting {
 			w.thread = tid
-			whole.state, whole.exiting, whole.residentPages = thread.state, false, thread.residentPages
+			whole.State, whole.Exiting, whole.ResidentPages = thread.State, false, thread.ResidentPages
 			break
 		}
 	}
 	return whole, nil
 }
 
-func (s *Source) setStat(w *watch, now stat, clock time.Duration) {
+func (s *Source) setStat(w *watch, now proc.Stat, clock time.Duration) {
 	w.stat, w.clock, w.readAt = now, clock, s.now
 	f := &w.facts
-	f.PID, f.ParentPID, f.GroupID, f.SessionID = w.pid, now.parent, now.group, now.session
-	f.Start = process.Start{Ticks: now.startTicks}
-	f.Name, f.ForkedOnly = now.name, now.forkedOnly
-	f.State, f.Exiting, f.Threads = now.processState(), now.exiting || now.state == 'Z', now.threads
-	f.CPU = new(max(clock, time.Duration(now.ticks)*tick))
-	f.ChildrenCPU = new(time.Duration(now.childrenTicks) * tick)
-	f.RSS = new(now.residentPages * uint64(os.Getpagesize()))
+	f.PID, f.ParentPID, f.GroupID, f.SessionID = w.pid, now.Parent, now.Group, now.Session
+	f.Start = process.Start{Ticks: now.StartTicks}
+	f.Name, f.ForkedOnly = now.Name, now.ForkedOnly
+	f.State, f.Exiting, f.Threads = now.ProcessState(), now.Exiting || now.State == 'Z', now.Threads
+	f.CPU = new(max(clock, time.Duration(now.Ticks)*proc.Tick))
+	f.ChildrenCPU = new(time.Duration(now.ChildrenTicks) * proc.Tick)
+	f.RSS = new(now.ResidentPages * uint64(os.Getpagesize()))
 	if f.Exiting {
 		s.noteExit(w)
 	}

@@ -78,7 +78,7 @@ func summary(f process.Facts, command string) string {
 
 func fixture(t testing.TB, name string) string {
 	t.Helper()
-	listing, err := os.ReadFile("../../fixtures/ps/" + name + ".txt")
+	listing, err := os.ReadFile("../fixtures/ps/" + name + ".txt")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,6 +1,6 @@
 //go:build linux && !portable
 
-package procfs
+package proc
 
 import (
 	"bytes"
@@ -38,8 +38,8 @@ func livePath(pid int, name string) string { return "/proc/" + strconv.Itoa(pid)
 // GlanceAt returns [process.ErrGone] for a process that has been reaped.
 func GlanceAt(pid int) (Glance, error) {
 	var buffer [512]byte
-	line, err := readFile(livePath(pid, "stat"), buffer[:], maxStat)
-	if vanished(err) {
+	line, err := ReadFile(livePath(pid, "stat"), buffer[:], maxStat)
+	if Vanished(err) {
 		return Glance{}, process.ErrGone
 	}
 	if err != nil {
@@ -53,24 +53,24 @@ func parseGlance(line []byte) (Glance, error) {
 	if err != nil {
 		return Glance{}, err
 	}
-	if s.reaped() {
+	if s.Reaped() {
 		return Glance{}, process.ErrGone
 	}
 	glance := Glance{
-		Name: s.name, ParentPID: s.parent, GroupID: s.group, SessionID: s.session,
-		Start: process.Start{Ticks: s.startTicks}, Exiting: s.exiting,
+		Name: s.Name, ParentPID: s.Parent, GroupID: s.Group, SessionID: s.Session,
+		Start: process.Start{Ticks: s.StartTicks}, Exiting: s.Exiting,
 	}
-	if !s.exiting {
+	if !s.Exiting {
 		return glance, nil
 	}
 	fields := bytes.Fields(line[bytes.LastIndexByte(line, ')')+1:])
 	if len(fields) <= fieldExitCode-fieldState {
 		return glance, nil
 	}
-	status, _ := parseCount(fields[fieldExitCode-fieldState])
-	waiting, _ := parseCount(fields[fieldWaiting-fieldState])
+	status, _ := ParseCount(fields[fieldExitCode-fieldState])
+	waiting, _ := ParseCount(fields[fieldWaiting-fieldState])
 	// A reader without permission gets zero in all three, which would pass for success.
-	if status != 0 || waiting != 0 || s.stackStart != 0 {
+	if status != 0 || waiting != 0 || s.StackStart != 0 {
 		glance.Status = new(unix.WaitStatus(status))
 	}
 	return glance, nil
@@ -80,12 +80,8 @@ func parseGlance(line []byte) (Glance, error) {
 // itself. They are nil until the exec is complete, and once the exit is under way.
 func FreshArgv(pid int) (argv []string, truncated bool) {
 	var buffer [1024]byte
-	cmdline, _ := readFile(livePath(pid, "cmdline"), buffer[:], maxArgv+1)
-	if len(cmdline) == 0 {
-		return nil, false
-	}
-	text := string(cmdline[:min(len(cmdline), maxArgv)])
-	return strings.Split(strings.TrimSuffix(text, "\x00"), "\x00"), len(cmdline) > maxArgv
+	cmdline, _ := ReadFile(livePath(pid, "cmdline"), buffer[:], MaxArgv+1)
+	return SplitArgv(cmdline)
 }
 
 // Link reads "exe" or "cwd", and returns "" where it cannot.
@@ -96,7 +92,7 @@ func Link(pid int, name string) string {
 
 // CPUTime is the time of all threads of a process, which may be a zombie, or nil.
 func CPUTime(pid int) *time.Duration {
-	if clock, errno := cpuClock(pid); errno == 0 {
+	if clock, errno := CPUClock(pid); errno == 0 {
 		return &clock
 	}
 	return nil
@@ -114,11 +110,11 @@ type Thread struct {
 func ThreadStatus(tid int) (Thread, error) {
 	const maxStatus = 1 << 20 // the list of groups comes before the memory lines
 	var buffer [2048]byte
-	status, err := readFile(livePath(tid, "status"), buffer[:], maxStatus)
+	status, err := ReadFile(livePath(tid, "status"), buffer[:], maxStatus)
 	number := func(label string) uint64 {
 		_, rest, _ := bytes.Cut(status, []byte("\n"+label+":"))
 		value, _, _ := bytes.Cut(rest, []byte("\n"))
-		n, _ := parseCount(bytes.Trim(value, "\t kB"))
+		n, _ := ParseCount(bytes.Trim(value, "\t kB"))
 		return n
 	}
 	return Thread{

@@ -5,6 +5,7 @@ package procfs
 import (
 	"time"
 
+	"github.com/capture/capture/internal/proc"
 	"github.com/capture/capture/process"
 )
 
@@ -19,7 +20,7 @@ type watch struct {
 
 	// statFD, while open, names this very process whatever becomes of its pid.
 	statFD int
-	stat   stat
+	stat   proc.Stat
 	// thread is a live thread of a process whose first thread has exited, or 0.
 	thread int
 	facts  process.Facts
@@ -80,7 +81,7 @@ func (s *Source) leftAlone(w *watch) bool {
 		return !w.facts.ForkedOnly
 	}
 	parent := s.watches[w.facts.ParentPID]
-	if parent == nil || parent.seenIn != s.round || parent.facts.Exiting || parent.stat.startTicks > w.stat.startTicks {
+	if parent == nil || parent.seenIn != s.round || parent.facts.Exiting || parent.stat.StartTicks > w.stat.StartTicks {
 		return false
 	}
 	return !w.facts.ForkedOnly || parent.idleIn == s.round

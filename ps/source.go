@@ -20,9 +20,6 @@ import (
 	"github.com/capture/capture/process"
 )
 
-// Limits says in words what this source cannot give.
-const Limits = "ps gives no I/O or executable paths"
-
 const listLimit = 5 * time.Second
 
 var errNoRound = errors.New("ps has not been run")

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/capture/capture/internal/guard"
+	"github.com/capture/capture/internal/proc"
 	"github.com/capture/capture/process"
 )
 
@@ -66,7 +67,7 @@ func (s *Source) listChildren(w *watch) ([]int, error) {
 		more, err := s.appendChildren(children, w, tid)
 		if err == nil {
 			children = more
-		} else if !vanished(err) || len(threads) == 1 {
+		} else if !proc.Vanished(err) || len(threads) == 1 {
 			return nil, err
 		}
 	}
@@ -76,14 +77,14 @@ func (s *Source) listChildren(w *watch) ([]int, error) {
 
 func (s *Source) threads(pid int) ([]int, error) {
 	if pid == s.self && s.ownTasks == closed && s.files.spare > 0 {
-		if fd, err := open(s.path(pid, "task"), unix.O_DIRECTORY); err == nil {
+		if fd, err := proc.Open(s.path(pid, "task"), unix.O_DIRECTORY); err == nil {
 			s.ownTasks = s.files.keep(fd)
 		}
 	}
-	if pid == s.self && s.ownTasks != closed && promptRewind(s.ownTasks) == nil {
-		return readNumberedEntries(s.ownTasks)
+	if pid == s.self && s.ownTasks != closed && proc.PromptRewind(s.ownTasks) == nil {
+		return proc.ReadNumberedEntries(s.ownTasks)
 	}
-	return numberedEntries(s.path(pid, "task"))
+	return proc.NumberedEntries(s.path(pid, "task"))
 }
 
 // appendChildren reads /proc/PID/task/TID/children, which waits for no lock of the process.
@@ -92,19 +93,19 @@ func (s *Source) appendChildren(children []int, w *watch, tid int) ([]int, error
 	fd, kept := w.childrenFDs[tid]
 	if !kept {
 		var err error
-		if fd, err = open(path(), unix.O_NONBLOCK); err != nil {
+		if fd, err = proc.Open(path(), unix.O_NONBLOCK); err != nil {
 			return nil, err
 		}
 		defer s.keepChildrenFD(w, tid, fd)
 	}
 	var err error
-	if s.list, err = readList(fd, s.list); err != nil {
+	if s.list, err = proc.ReadList(fd, s.list); err != nil {
 		return nil, &fs.PathError{Op: "read", Path: path(), Err: err}
 	}
 	for text := range bytes.FieldsSeq(s.list) {
-		child, ok := parseCount(text)
-		if !ok || child == 0 || child > maxPID {
-			return nil, malformed(path(), fmt.Errorf("%.24q is not a pid", string(text)))
+		child, ok := proc.ParseCount(text)
+		if !ok || child == 0 || child > proc.MaxPID {
+			return nil, proc.Malformed(path(), fmt.Errorf("%.24q is not a pid", string(text)))
 		}
 		children = append(children, int(child))
 	}
@@ -147,6 +148,6 @@ func (s *Source) scanChildren(pid int) ([]int, error) {
 
 func (s *Source) parentOf(pid int) (parent int, known bool) {
 	path := s.path(pid, "stat")
-	found, err := guard.Read(&s.guard, path, func() (stat, error) { return readStatFile(path) })
-	return found.parent, err == nil
+	found, err := guard.Read(&s.guard, path, func() (proc.Stat, error) { return proc.ReadStatFile(path) })
+	return found.Parent, err == nil
 }

@@ -17,6 +17,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/capture/capture/internal/proc"
 	"github.com/capture/capture/internal/testkit"
 	"github.com/capture/capture/process"
 )
@@ -273,8 +274,8 @@ ctypes.CDLL(None).pthread_exit(0)`)
 
 	c.proceed()
 	testkit.Eventually(t, "the first thread exits", func() bool {
-		first, _ := readStatFile(s.path(c.pid, "stat"))
-		return first.state == 'Z'
+		first, _ := proc.ReadStatFile(s.path(c.pid, "stat"))
+		return first.State == 'Z'
 	})
 	f := settle(t, s, c.pid, 2)[c.pid]
 	token, _ := s.Token(c.pid)
@@ -289,7 +290,7 @@ func TestLongArgumentsAndEnvironment(t *testing.T) {
 	s := openSource(t, "/proc")
 	c := start(t, "sh", append([]string{"-c", "read line"}, slices.Repeat([]string{long}, 12)...)...)
 	f := settle(t, s, c.pid, 1)[c.pid]
-	if size := len(strings.Join(f.Argv, " ")); !f.ArgvTruncated || size != maxArgv || f.Argv[3] != long {
+	if size := len(strings.Join(f.Argv, " ")); !f.ArgvTruncated || size != proc.MaxArgv || f.Argv[3] != long {
 		t.Errorf("truncated %v at %d bytes", f.ArgvTruncated, size)
 	}
 

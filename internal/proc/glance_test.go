@@ -1,6 +1,6 @@
 //go:build linux && !portable
 
-package procfs
+package proc
 
 import (
 	"strings"

@@ -18,11 +18,9 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/capture/capture/internal/guard"
+	"github.com/capture/capture/internal/proc"
 	"github.com/capture/capture/process"
 )
-
-// maxPID is the kernel's PID_MAX_LIMIT.
-const maxPID = 1 << 22
 
 // Source reads processes from a /proc folder.
 type Source struct {
@@ -71,7 +69,7 @@ func New(root string) (*Source, error) {
 		if self, _ := os.Readlink(root + "/self"); self != strconv.Itoa(s.self) {
 			return nil, fmt.Errorf("%s belongs to another pid namespace", root)
 		}
-		s.clocked = clocksAreFine()
+		s.clocked = proc.ClocksAreFine()
 		s.files.spare = descriptorBudget()
 	} else {
 		pids, err := s.PIDs()
@@ -117,7 +115,7 @@ func (s *Source) Refresh() error {
 }
 
 // PIDs lists every process on the host.
-func (s *Source) PIDs() ([]int, error) { return numberedEntries(s.root) }
+func (s *Source) PIDs() ([]int, error) { return proc.NumberedEntries(s.root) }
 
 // Close releases the kept descriptors.
 func (s *Source) Close() error {
@@ -135,18 +133,13 @@ func (s *Source) path(pid int, name string) string {
 
 func taskFile(tid int, name string) string { return "task/" + strconv.Itoa(tid) + "/" + name }
 
-// vanished says that err is how procfs answers for a process that has been reaped.
-func vanished(err error) bool {
-	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, unix.ESRCH)
-}
-
 // explain turns the error of reading a file that every process has into
 // [process.ErrGone], unless a hidepid mount only pretends that pid is absent.
 func (s *Source) explain(pid int, err error) error {
-	if !vanished(err) {
+	if !proc.Vanished(err) {
 		return err
 	}
-	if s.mounted && pid > 0 && pid <= maxPID && errors.Is(unix.Kill(pid, 0), unix.EPERM) {
+	if s.mounted && pid > 0 && pid <= proc.MaxPID && errors.Is(unix.Kill(pid, 0), unix.EPERM) {
 		if _, err := os.Stat(s.path(pid, "")); err != nil && errors.Is(unix.Kill(pid, 0), unix.EPERM) {
 			return &fs.PathError{Op: "open", Path: s.path(pid, "stat"), Err: fs.ErrPermission}
 		}

@@ -1,6 +1,7 @@
 //go:build linux && !portable
 
-package procfs
+// Package proc reads and parses single files of /proc, for the procfs source and the tracers.
+package proc
 
 import (
 	"bytes"
@@ -16,53 +17,21 @@ import (
 // and take it out again: that costs more than the read itself.
 
 const (
-	closed = -1
-	// maxKept bounds the kernel memory held, which is a page or so per descriptor.
-	maxKept = 1024
+	// MaxPID is the kernel's PID_MAX_LIMIT.
+	MaxPID = 1 << 22
 	// maxList bounds a list of pids: every pid there can be, at 8 bytes each.
-	maxList = 8 * maxPID
+	maxList = 8 * MaxPID
 )
 
-// descriptorBudget leaves most of a low `ulimit -n` to the rest of the program.
-func descriptorBudget() int {
-	const reserved = 64
-	var limit unix.Rlimit
-	if unix.Getrlimit(unix.RLIMIT_NOFILE, &limit) != nil || limit.Cur <= reserved {
-		return 0
-	}
-	return int(min((limit.Cur-reserved)/4, maxKept))
-}
-
-// A keeper decides which descriptors stay open between rounds.
-type keeper struct{ spare int }
-
-// keep returns fd if there is room for it, and otherwise closes it.
-func (k *keeper) keep(fd int) int {
-	if k.spare == 0 {
-		_ = unix.Close(fd)
-		return closed
-	}
-	k.spare--
-	return fd
-}
-
-// release closes what keep returned.
-func (k *keeper) release(fd int) {
-	if fd != closed {
-		_ = unix.Close(fd)
-		k.spare++
-	}
-}
-
-// open waits for a FIFO in a fixture tree, as a read of the real file may, unless flags has O_NONBLOCK.
-func open(path string, flags int) (int, error) {
+// Open waits for a FIFO in a fixture tree, as a read of the real file may, unless flags has O_NONBLOCK.
+func Open(path string, flags int) (int, error) {
 	for {
 		fd, err := unix.Open(path, unix.O_RDONLY|unix.O_CLOEXEC|flags, 0)
 		if err == nil {
 			return fd, nil
 		}
 		if !errors.Is(err, unix.EINTR) {
-			return closed, &fs.PathError{Op: "open", Path: path, Err: err}
+			return -1, &fs.PathError{Op: "open", Path: path, Err: err}
 		}
 	}
 }
@@ -88,8 +57,9 @@ func readPiece(fd int, path string, buffer []byte, limit int) ([]byte, error) {
 	return data, nil
 }
 
-func readFile(path string, buffer []byte, limit int) ([]byte, error) {
-	fd, err := open(path, 0)
+// ReadFile reads up to limit bytes, into buffer if they fit.
+func ReadFile(path string, buffer []byte, limit int) ([]byte, error) {
+	fd, err := Open(path, 0)
 	if err != nil {
 		return nil, err
 	}
@@ -97,8 +67,8 @@ func readFile(path string, buffer []byte, limit int) ([]byte, error) {
 	return readPiece(fd, path, buffer, limit)
 }
 
-// readList reads a file that comes a page at a time, and never waits.
-func readList(fd int, buffer []byte) ([]byte, error) {
+// ReadList reads a file that comes a page at a time, and never waits.
+func ReadList(fd int, buffer []byte) ([]byte, error) {
 	data := buffer[:0]
 	for len(data) < maxList {
 		data = slices.Grow(data, 4096)
@@ -111,21 +81,22 @@ func readList(fd int, buffer []byte) ([]byte, error) {
 	return data, nil
 }
 
-// numberedEntries lists the pids or thread ids in a folder, in order.
-func numberedEntries(path string) ([]int, error) {
-	fd, err := open(path, unix.O_DIRECTORY)
+// NumberedEntries lists the pids or thread ids in a folder, in order.
+func NumberedEntries(path string) ([]int, error) {
+	fd, err := Open(path, unix.O_DIRECTORY)
 	if err != nil {
 		return nil, err
 	}
 	defer unix.Close(fd)
-	ids, err := readNumberedEntries(fd)
+	ids, err := ReadNumberedEntries(fd)
 	if err != nil {
 		return nil, &fs.PathError{Op: "list", Path: path, Err: err}
 	}
 	return ids, nil
 }
 
-func readNumberedEntries(fd int) ([]int, error) {
+// ReadNumberedEntries is [NumberedEntries] for a folder that is already open.
+func ReadNumberedEntries(fd int) ([]int, error) {
 	// The fields of struct linux_dirent64 that are used.
 	const lengthAt, nameAt = 16, 19
 	ids := make([]int, 0, 16)
@@ -138,13 +109,19 @@ func readNumberedEntries(fd int) ([]int, error) {
 		}
 		for rest := buffer[:n]; len(rest) > nameAt; rest = rest[binary.NativeEndian.Uint16(rest[lengthAt:]):] {
 			name, _, _ := bytes.Cut(rest[nameAt:], []byte{0})
-			if id, _ := parseCount(name); id > 0 && id <= maxPID {
+			if id, _ := ParseCount(name); id > 0 && id <= MaxPID {
 				ids = append(ids, int(id))
 			}
 		}
 	}
 }
 
-func malformed(path string, err error) error {
+// Malformed names the file that could not be parsed.
+func Malformed(path string, err error) error {
 	return &fs.PathError{Op: "parse", Path: path, Err: err}
+}
+
+// Vanished says that err is how procfs answers for a process that has been reaped.
+func Vanished(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, unix.ESRCH)
 }

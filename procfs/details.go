@@ -11,11 +11,11 @@ import (
 	"strings"
 
 	"github.com/capture/capture/internal/guard"
+	"github.com/capture/capture/internal/proc"
 	"github.com/capture/capture/process"
 )
 
 const (
-	maxArgv = 1 << 20
 	// maxEnviron is above the 6 MiB that the kernel allows an exec.
 	maxEnviron = 8 << 20
 	maxIO      = 4096
@@ -35,47 +35,43 @@ type details struct {
 func readDetails(folder, thread string) (details, error) {
 	var d details
 	var buffer [1024]byte
-	cmdline, argvErr := readFile(thread+"cmdline", buffer[:], maxArgv+1)
+	cmdline, argvErr := proc.ReadFile(thread+"cmdline", buffer[:], proc.MaxArgv+1)
 	d.argv, d.truncated = parseArgv(cmdline)
 	if exe, err := os.Readlink(thread + "exe"); err == nil {
 		d.exe = strings.TrimSuffix(exe, " (deleted)")
 	}
-	counters, err := readFile(folder+"io", buffer[:], maxIO)
+	counters, err := proc.ReadFile(folder+"io", buffer[:], maxIO)
 	if err == nil {
 		if d.io, err = parseIO(counters); err != nil {
-			err = malformed(folder+"io", err)
+			err = proc.Malformed(folder+"io", err)
 		}
 	}
-	if vanished(err) || errors.Is(err, fs.ErrPermission) {
+	if proc.Vanished(err) || errors.Is(err, fs.ErrPermission) {
 		err = nil
 	}
-	if argvErr != nil && !vanished(argvErr) {
+	if argvErr != nil && !proc.Vanished(argvErr) {
 		err = argvErr
 	}
 	return d, err
 }
 
-// parseArgv splits /proc/PID/cmdline, which is empty during an exec and an exit.
+// parseArgv splits the command line of a process that may have retitled itself.
 func parseArgv(cmdline []byte) (argv []string, truncated bool) {
-	if len(cmdline) == 0 {
-		return nil, false
-	}
-	text := string(cmdline[:min(len(cmdline), maxArgv)])
-	// A process that retitles itself pads what is left of its arguments with NULs,
-	// which look like empty arguments. A program is hardly ever given only those.
+	// What is left of its arguments is then padded with NULs, which look like
+	// empty arguments. A program is hardly ever given only those.
 	const plausiblyEmpty = 3
-	if title := strings.TrimRight(text, "\x00"); !strings.Contains(title, "\x00") &&
-		(strings.Contains(title, " ") || len(text)-len(title) > 1+plausiblyEmpty) {
-		text = title
+	if title := bytes.TrimRight(cmdline, "\x00"); bytes.IndexByte(title, 0) < 0 &&
+		(bytes.IndexByte(title, ' ') >= 0 || len(cmdline)-len(title) > 1+plausiblyEmpty) {
+		cmdline = title
 	}
-	return strings.Split(strings.TrimSuffix(text, "\x00"), "\x00"), len(cmdline) > maxArgv
+	return proc.SplitArgv(cmdline)
 }
 
 func parseIO(text []byte) (*process.IO, error) {
 	var counters process.IO
 	for line := range bytes.Lines(text) {
 		name, value, _ := bytes.Cut(bytes.TrimSpace(line), []byte(": "))
-		n, ok := parseCount(value)
+		n, ok := proc.ParseCount(value)
 		if !ok {
 			return nil, fmt.Errorf("%.40q is not a counter", string(line))
 		}
@@ -100,7 +96,7 @@ var errNoEnviron = errors.New("the environment reads empty")
 func (s *Source) Token(pid int) (string, error) {
 	path := s.threadFolder(pid) + "environ"
 	environ, err := guard.Read(&s.guard, path, func() ([]byte, error) {
-		return readFile(path, make([]byte, 8192), maxEnviron)
+		return proc.ReadFile(path, make([]byte, 8192), maxEnviron)
 	})
 	if err != nil {
 		return "", s.explainOptional(pid, err)
@@ -124,11 +120,11 @@ func (s *Source) PSS(pid int) (uint64, error) {
 		thread = w.thread
 	}
 	pss, err := guard.Read(&s.guard, s.path(pid, "smaps_rollup"), func() (uint64, error) {
-		proc, err := s.library.Proc(thread)
+		files, err := s.library.Proc(thread)
 		if err != nil {
 			return 0, err
 		}
-		rollup, err := proc.ProcSMapsRollup()
+		rollup, err := files.ProcSMapsRollup()
 		return rollup.Pss, err
 	})
 	return pss, s.explain(pid, err)

@@ -1,6 +1,6 @@
 //go:build linux && !portable
 
-package procfs
+package proc
 
 import (
 	"syscall"
@@ -27,7 +27,8 @@ func promptList(fd int, data []byte) (int, error) {
 	return result(syscall.RawSyscall(unix.SYS_GETDENTS64, uintptr(fd), uintptr(unsafe.Pointer(&data[0])), uintptr(len(data))))
 }
 
-func promptRewind(fd int) error {
+// PromptRewind lets a folder of procfs be listed again.
+func PromptRewind(fd int) error {
 	_, err := result(syscall.RawSyscall(unix.SYS_LSEEK, uintptr(fd), 0, unix.SEEK_SET))
 	return err
 }

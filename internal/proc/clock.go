@@ -1,6 +1,6 @@
 //go:build linux && !portable
 
-package procfs
+package proc
 
 import (
 	"os"
@@ -10,9 +10,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// cpuClock reads the CPU time of all threads of pid, in nanoseconds. It needs no
+// CPUClock reads the CPU time of all threads of pid, in nanoseconds. It needs no
 // permission, works on a zombie, and gives EINVAL where pid is not a process.
-func cpuClock(pid int) (time.Duration, unix.Errno) {
+func CPUClock(pid int) (time.Duration, unix.Errno) {
 	const cpuClockSched = 2
 	clock := ^pid<<3 | cpuClockSched // as clock_getcpuclockid(3) builds it
 	var now unix.Timespec
@@ -20,11 +20,11 @@ func cpuClock(pid int) (time.Duration, unix.Errno) {
 	return time.Duration(now.Nano()), errno
 }
 
-// clocksAreFine is false in sandboxes that refuse CPU clocks or count them in whole ticks.
-func clocksAreFine() bool {
-	first, _ := cpuClock(os.Getpid())
+// ClocksAreFine is false in sandboxes that refuse CPU clocks or count them in whole ticks.
+func ClocksAreFine() bool {
+	first, _ := CPUClock(os.Getpid())
 	for range 8 {
-		if next, errno := cpuClock(os.Getpid()); errno == 0 && next != first {
+		if next, errno := CPUClock(os.Getpid()); errno == 0 && next != first {
 			return next%time.Millisecond != 0
 		}
 	}
