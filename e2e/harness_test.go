@@ -228,3 +228,13 @@ func contains(t *testing.T, text string, wanted ...string) {
 		}
 	}
 }
+
+func storedOutput(all []record.Record, stream record.Stream) string {
+	var text strings.Builder
+	for _, output := range every[*record.Output](all) {
+		if output.Stream == stream {
+			text.Write(output.Data)
+		}
+	}
+	return text.String()
+}

@@ -26,16 +26,6 @@ func sampleOf(t *testing.T, all []record.Record, command string) *record.Sample 
 	return nil
 }
 
-func storedOutput(all []record.Record, stream record.Stream) string {
-	var text strings.Builder
-	for _, output := range every[*record.Output](all) {
-		if output.Stream == stream {
-			text.Write(output.Data)
-		}
-	}
-	return text.String()
-}
-
 // awaitSampleOf waits until the growing capture "c" has a sample of command.
 func (s *sandbox) awaitSampleOf(command string) {
 	s.t.Helper()

@@ -29,16 +29,6 @@ func (s *sandbox) act(flags string, steps ...string) outcome {
 	return s.capture(recording(flags, actor(steps...)...)...)
 }
 
-func storedOutput(all []record.Record, stream record.Stream) string {
-	var text strings.Builder
-	for _, output := range every[*record.Output](all) {
-		if output.Stream == stream {
-			text.Write(output.Data)
-		}
-	}
-	return text.String()
-}
-
 // A held process is one that a test's command started. It is terminated with the test.
 type held struct {
 	pid    int

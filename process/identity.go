@@ -5,10 +5,13 @@ import "math"
 // Identity names one process for all time, which a pid does not.
 // Every field but PID may be unknown, and is then zero.
 type Identity struct {
-	PID          int    `json:"pid"`
-	StartTicks   uint64 `json:"start_ticks,omitempty"`
-	StartUnixMS  int64  `json:"start_unix_ms,omitempty"`
-	Token        string `json:"token,omitempty"`
+	PID int `json:"pid"`
+	// StartTicks and StartUnixMS are the fields of [Start].
+	StartTicks  uint64 `json:"start_ticks,omitempty"`
+	StartUnixMS int64  `json:"start_unix_ms,omitempty"`
+	// Token is the value of [TokenVariable] in the process's environment.
+	Token string `json:"token,omitempty"`
+	// BootID, PIDNamespace and Hostname are the fields of [Host].
 	BootID       string `json:"boot_id,omitempty"`
 	PIDNamespace string `json:"pid_namespace,omitempty"`
 	Hostname     string `json:"hostname,omitempty"`

@@ -69,7 +69,7 @@ type Limits struct {
 // Reason is why a run ended, or why the recorder stepped in.
 type Reason string
 
-// The reasons. The first five end a run.
+// The reasons. The first six end a run.
 const (
 	ReasonExited      Reason = "exited"
 	ReasonSignaled    Reason = "signaled"

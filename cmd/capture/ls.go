@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/capture/capture/internal/optional"
 	"github.com/capture/capture/internal/reap"
 	"github.com/capture/capture/internal/runs"
 	"github.com/capture/capture/internal/words"
@@ -83,19 +84,11 @@ type listedRun struct {
 	ExitStatus      *int             `json:"exit_status"`
 }
 
-func nullIfZero[T comparable](value T) *T {
-	var zero T
-	if value == zero {
-		return nil
-	}
-	return &value
-}
-
 func printRunsJSON(out io.Writer, all []runs.Run) error {
 	rows := make([]listedRun, len(all))
 	for i, run := range all {
 		row := listedRun{
-			ID: run.ID, Name: nullIfZero(run.Name), State: run.State, LostReason: nullIfZero(run.LostReason),
+			ID: run.ID, Name: optional.Of(run.Name), State: run.State, LostReason: optional.Of(run.LostReason),
 			RecorderPID: run.Recorder.PID, File: run.File, Command: run.Argv(), Detached: run.Detached, StartedAt: run.ReservedAt,
 		}
 		if run.Root != nil {
@@ -103,7 +96,7 @@ func printRunsJSON(out io.Writer, all []runs.Run) error {
 		}
 		if run.Ended() {
 			row.EndedAt, row.ExitStatus = new(run.End.At.UTC()), run.End.ExitStatus
-			row.Launch = cmp.Or(row.Launch, nullIfZero(run.End.Launch))
+			row.Launch = cmp.Or(row.Launch, optional.Of(run.End.Launch))
 		} else {
 			row.RecorderVerdict = &run.Probe.Verdict
 		}

@@ -44,22 +44,15 @@ file, which tells afterwards why it was slow, hung, ran out of memory or leaked.
 	}
 	// Commands are listed in the order in which people need them.
 	cobra.EnableCommandSorting = false
-	// Recording.
-	root.AddCommand(runCommand())
-	// Reading.
-	root.AddCommand(showCommand())
-	// Exporting.
-	root.AddCommand(exportCommand(), diffCommand())
-	// Replaying.
-	root.AddCommand(replayCommand(), watchCommand())
-	// Runs on this host.
-	root.AddCommand(lsCommand(), logsCommand(), waitCommand(), stopCommand(), reapCommand())
-	// The host.
-	root.AddCommand(probeCommand(), doctorCommand())
-	root.AddCommand(manCommand())
+	root.AddCommand(
+		runCommand(), showCommand(), exportCommand(), diffCommand(), replayCommand(), watchCommand(),
+		lsCommand(), logsCommand(), waitCommand(), stopCommand(), reapCommand(),
+		probeCommand(), doctorCommand(), manCommand(),
+	)
 	return root
 }
 
+// execute runs one command line, and returns the exit status.
 func execute(args []string) int {
 	root := rootCommand()
 	root.SetArgs(args)

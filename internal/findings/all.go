@@ -58,10 +58,3 @@ func ancestry(p *timeline.Process) string {
 	}
 	return chain(links)
 }
-
-func orZero[T uint64 | float64](value *T) T {
-	if value == nil {
-		return 0
-	}
-	return *value
-}

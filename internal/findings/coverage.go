@@ -3,6 +3,7 @@ package findings
 import (
 	"cmp"
 
+	"github.com/capture/capture/internal/optional"
 	"github.com/capture/capture/internal/timeline"
 	"github.com/capture/capture/internal/words"
 	"github.com/capture/capture/record"
@@ -51,7 +52,7 @@ func coverage(t *timeline.Timeline) Finding {
 func caveats(t *timeline.Timeline, c *record.Coverage) []string {
 	var f Finding
 	// Of a few milliseconds, the share is rounding.
-	if c.CPUAttributedRatio != nil && orZero(t.CPUMS()) >= 50 {
+	if c.CPUAttributedRatio != nil && optional.OrZero(t.CPUMS()) >= 50 {
 		f.fact("The processes seen account for %s of the CPU time.", words.Percent(*c.CPUAttributedRatio))
 	}
 	if c.TracerNote != "" {

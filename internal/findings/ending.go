@@ -83,7 +83,7 @@ func Alive(t *timeline.Timeline, ms float64, maxRows int) Table {
 		}
 		reading := p.ReadingAt(ms)
 		table.add(p.ID, fmt.Sprint(p.PID), words.Maybe(t.CoresAt(p, ms), words.Percent), words.Maybe(reading.RSSBytes, words.Bytes),
-			words.Duration(ms-p.StartMS), indent(depth)+p.ProgramAt(ms).Label(), State(reading.State))
+			words.Duration(ms-p.StartMS), indent(depth)+p.ProgramAt(ms).Label(), stateWords(reading.State))
 	}
 	table.addRest(more)
 	return table

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/capture/capture/internal/optional"
 	"github.com/capture/capture/internal/timeline"
 	"github.com/capture/capture/internal/words"
 	"github.com/capture/capture/record"
@@ -15,7 +16,7 @@ func kills(t *timeline.Timeline, failingID int) []Finding {
 	rest := Finding{Kind: KindKill, Level: Info}
 	rest.Table.Columns = []Column{{"At", Figure}, {"PID", Figure}, {"Process", Name}}
 	for _, k := range t.Kills {
-		if k.ID == 1 || k.ID == failingID && k.ID != 0 || orZero(k.OOMKills) > 0 || k.OOMKills == nil && nearLimit(k) {
+		if k.ID == 1 || k.ID == failingID && k.ID != 0 || optional.OrZero(k.OOMKills) > 0 || k.OOMKills == nil && nearLimit(k) {
 			grave = append(grave, k)
 		} else if len(rest.Table.Rows) < maxOfKind {
 			rest.Table.add(k.ID, words.Duration(k.AtMS), fmt.Sprint(k.PID), brief("", k.Command)).AtMS = &k.AtMS

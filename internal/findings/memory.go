@@ -5,6 +5,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/capture/capture/internal/optional"
 	"github.com/capture/capture/internal/timeline"
 	"github.com/capture/capture/internal/words"
 	"github.com/capture/capture/record"
@@ -12,7 +13,7 @@ import (
 
 // memory says who held the memory at the peak.
 func memory(t *timeline.Timeline) Finding {
-	peak, limit := t.Peak, orZero(t.Limits.MemoryLimitBytes)
+	peak, limit := t.Peak, optional.OrZero(t.Limits.MemoryLimitBytes)
 	if peak == nil || peak.Bytes == 0 {
 		return Finding{}
 	}

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/capture/capture/internal/optional"
 	"github.com/capture/capture/internal/timeline"
 	"github.com/capture/capture/internal/words"
 )
@@ -53,7 +54,7 @@ func parallelism(t *timeline.Timeline, path []Step) Finding {
 	byPace := map[string]float64{}
 	runnable := t.Runnable(0, wall, len(load))
 	for i, slice := range load {
-		used, ms := orZero(slice.Cores), slice.EndMS-slice.StartMS
+		used, ms := optional.OrZero(slice.Cores), slice.EndMS-slice.StartMS
 		pace := paceOf(used, runnable[i], available)
 		if len(stretches) == 0 || stretches[len(stretches)-1].pace != pace {
 			stretches = append(stretches, stretch{pace: pace, startMS: slice.StartMS})
@@ -80,7 +81,7 @@ func parallelism(t *timeline.Timeline, path []Step) Finding {
 	}
 	f.fact("CPU from start to end, 0 to %s:", words.Cores(top))
 	for _, slice := range load {
-		f.Chart = append(f.Chart, min(orZero(slice.Cores)/top, 1))
+		f.Chart = append(f.Chart, min(optional.OrZero(slice.Cores)/top, 1))
 	}
 	f.Table = slowStretches(stretches, path, max(wall/20, 1.5*wall/float64(len(load))))
 	return f
@@ -107,7 +108,7 @@ func slowStretches(stretches []stretch, path []Step, minMS float64) Table {
 }
 
 func throttling(t *timeline.Timeline) Finding {
-	throttled := orZero(t.Limits.ThrottledMS)
+	throttled := optional.OrZero(t.Limits.ThrottledMS)
 	if throttled < max(t.WallMS()/100, 10) {
 		return Finding{}
 	}

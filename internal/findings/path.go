@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/capture/capture/internal/optional"
 	"github.com/capture/capture/internal/timeline"
 	"github.com/capture/capture/internal/words"
 	"github.com/capture/capture/record"
@@ -95,7 +96,7 @@ func lastBefore(t *timeline.Timeline, children []*timeline.Process, cursor float
 // holdsUp decides between two that ended together, as the parts of a pipeline
 // do: the one that worked clearly harder, or else the one that started first.
 func holdsUp(a, b *timeline.Process, spanMS float64) bool {
-	lead := orZero(a.CPUMS) + orZero(a.ChildrenCPUMS) - orZero(b.CPUMS) - orZero(b.ChildrenCPUMS)
+	lead := optional.OrZero(a.CPUMS) + optional.OrZero(a.ChildrenCPUMS) - optional.OrZero(b.CPUMS) - optional.OrZero(b.ChildrenCPUMS)
 	if max(lead, -lead) > spanMS/10 {
 		return lead > 0
 	}

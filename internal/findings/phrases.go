@@ -57,7 +57,7 @@ func Status(exitCode *int, signal string) string {
 	return words.Cut(words.Safe(signal), 24)
 }
 
-// State is a scheduler state in words.
-func State(state process.State) string {
+// stateWords is a scheduler state in words.
+func stateWords(state process.State) string {
 	return sentence("%s", cmp.Or(strings.ReplaceAll(string(state), "_", " "), "unknown"))
 }

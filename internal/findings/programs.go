@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/capture/capture/internal/optional"
 	"github.com/capture/capture/internal/timeline"
 	"github.com/capture/capture/internal/words"
 )
@@ -25,9 +26,9 @@ func (total *Total) Include(t *timeline.Timeline, p *timeline.Process) {
 	total.Count++
 	total.WallMS += t.EndOf(p) - p.StartMS
 	if p.CPUMS != nil {
-		total.CPUMS = new(orZero(total.CPUMS) + *p.CPUMS)
+		total.CPUMS = new(optional.OrZero(total.CPUMS) + *p.CPUMS)
 	}
-	if p.PeakRSSBytes != nil && *p.PeakRSSBytes >= orZero(total.PeakRSSBytes) {
+	if p.PeakRSSBytes != nil && *p.PeakRSSBytes >= optional.OrZero(total.PeakRSSBytes) {
 		total.PeakRSSBytes = p.PeakRSSBytes
 	}
 }
@@ -44,12 +45,12 @@ func Totals(t *timeline.Timeline) []*Total {
 		byName[name].UnseenCPUMS += unseen[p]
 	}
 	return slices.SortedFunc(maps.Values(byName), func(a, b *Total) int {
-		return cmp.Or(cmp.Compare(orZero(b.CPUMS), orZero(a.CPUMS)), cmp.Compare(b.WallMS, a.WallMS), cmp.Compare(a.Program, b.Program))
+		return cmp.Or(cmp.Compare(optional.OrZero(b.CPUMS), optional.OrZero(a.CPUMS)), cmp.Compare(b.WallMS, a.WallMS), cmp.Compare(a.Program, b.Program))
 	})
 }
 
 func programs(t *timeline.Timeline) Finding {
-	totals, cpu := Totals(t), orZero(t.CPUMS())
+	totals, cpu := Totals(t), optional.OrZero(t.CPUMS())
 	f := Finding{Kind: KindPrograms, Level: Info}
 	for _, total := range slices.SortedStableFunc(slices.Values(totals), func(a, b *Total) int { return cmp.Compare(b.UnseenCPUMS, a.UnseenCPUMS) }) {
 		if len(f.Facts) < 3 && total.UnseenCPUMS >= max(cpu/20, 30) && !traced(t) {

@@ -113,5 +113,5 @@ func doing(p record.Snapshot) string {
 	case p.WaitsOn != "":
 		return sentence("waiting (%s)", p.WaitsOn)
 	}
-	return State(p.State)
+	return stateWords(p.State)
 }

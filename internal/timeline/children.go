@@ -1,6 +1,10 @@
 package timeline
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/capture/capture/internal/optional"
+)
 
 // LatenessMS is how long after its real end a process may be recorded as ending.
 func (t *Timeline) LatenessMS(p *Process) float64 {
@@ -25,13 +29,13 @@ func (t *Timeline) UnseenCPU() map[*Process]float64 {
 	}
 	unseen, accounted := map[*Process]float64{}, map[*Process]float64{}
 	for _, p := range slices.Backward(order) {
-		below := max(accounted[p], orZero(p.ChildrenCPUMS))
+		below := max(accounted[p], optional.OrZero(p.ChildrenCPUMS))
 		if below > accounted[p] {
 			unseen[p] = below - accounted[p]
 		}
 		delete(accounted, p)
 		if p.Parent != nil && p.Ended && !t.Outlived(p) {
-			accounted[p.Parent] += orZero(p.CPUMS) + below
+			accounted[p.Parent] += optional.OrZero(p.CPUMS) + below
 		}
 	}
 	return unseen

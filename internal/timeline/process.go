@@ -199,10 +199,3 @@ func larger[T uint64 | float64](a, b *T) *T {
 	}
 	return a
 }
-
-func orZero[T uint64 | float64](value *T) T {
-	if value == nil {
-		return 0
-	}
-	return *value
-}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/capture/capture/internal/optional"
 	"github.com/capture/capture/record"
 )
 
@@ -103,7 +104,7 @@ func (t *Timeline) Load(fromMS, toMS float64, n int) []Slice {
 			s.MemoryBytes, s.Processes = larger(s.MemoryBytes, totals.MemoryBytes), max(s.Processes, totals.ProcessCount)
 		}
 		if used := t.cpuBy(s.EndMS); used != nil && width > 0 {
-			s.Cores = new(max(0, *used-orZero(t.cpuBy(s.StartMS))) / width)
+			s.Cores = new(max(0, *used-optional.OrZero(t.cpuBy(s.StartMS))) / width)
 		}
 		load[i] = s
 	}
@@ -119,12 +120,12 @@ func (t *Timeline) cpuBy(ms float64) *float64 {
 		return before.CPUMS
 	}
 	next := t.Totals[after]
-	rise := *next.CPUMS - orZero(before.CPUMS)
+	rise := *next.CPUMS - optional.OrZero(before.CPUMS)
 	// A rise too large for a pass or two was counted late, or follows skipped passes.
 	span := max(2*t.Header.Settings.IntervalMS, 2*t.totalsStepMS, rise, 1)
 	from := max(before.AtMS, next.AtMS-span)
 	if ms <= from {
-		return new(orZero(before.CPUMS))
+		return new(optional.OrZero(before.CPUMS))
 	}
-	return new(orZero(before.CPUMS) + rise*(ms-from)/(next.AtMS-from))
+	return new(optional.OrZero(before.CPUMS) + rise*(ms-from)/(next.AtMS-from))
 }

@@ -52,7 +52,7 @@ func (t *Timeline) Roots() []*Process {
 			roots = append(roots, p)
 		}
 	}
-	slices.SortFunc(roots, byStart)
+	slices.SortFunc(roots, ByStart)
 	if root := t.Root(); root != nil {
 		return slices.Insert(roots, 0, root)
 	}
@@ -71,7 +71,7 @@ func (t *Timeline) Walk() iter.Seq2[*Process, int] {
 			}
 			p := levels[depth][0]
 			levels[depth] = levels[depth][1:]
-			slices.SortFunc(p.Children, byStart)
+			slices.SortFunc(p.Children, ByStart)
 			if !yield(p, depth) {
 				return
 			}
@@ -100,6 +100,7 @@ func (t *Timeline) TreeAt(ms float64) iter.Seq2[*Process, int] {
 	}
 }
 
-func byStart(a, b *Process) int {
+// ByStart orders processes by their start, and then by id.
+func ByStart(a, b *Process) int {
 	return cmp.Or(cmp.Compare(a.StartMS, b.StartMS), cmp.Compare(a.ID, b.ID))
 }

@@ -5,6 +5,7 @@ import (
 	"math"
 	"sort"
 
+	"github.com/capture/capture/internal/optional"
 	"github.com/capture/capture/process"
 	"github.com/capture/capture/record"
 )
@@ -37,7 +38,7 @@ func (t *Timeline) CoresAt(p *Process, ms float64) *float64 {
 	if now.CPUMS == nil || from >= ms {
 		return nil
 	}
-	return new(max(0, *now.CPUMS-orZero(p.ReadingAt(from).CPUMS)) / (ms - from))
+	return new(max(0, *now.CPUMS-optional.OrZero(p.ReadingAt(from).CPUMS)) / (ms - from))
 }
 
 // Runnable gives, for each of n equal slices of time, the mean number of processes

@@ -39,7 +39,7 @@ func fold(t *timeline.Timeline, notable map[*timeline.Process]bool, all bool) *b
 		for _, member := range b.members {
 			children = append(children, member.Children...)
 		}
-		slices.SortStableFunc(children, byStart)
+		slices.SortStableFunc(children, timeline.ByStart)
 		groups := slices.Collect(slices.Chunk(children, 1))
 		if !all {
 			groups = groupSiblings(t, children, notable)
@@ -97,11 +97,11 @@ func groupSiblings(t *timeline.Timeline, siblings []*timeline.Process, notable m
 				rest = append(rest, p)
 			}
 		}
-		if slices.SortFunc(rest, byStart); rest != nil {
+		if slices.SortFunc(rest, timeline.ByStart); rest != nil {
 			groups = append(groups, rest)
 		}
 	}
-	slices.SortFunc(groups, func(a, b []*timeline.Process) int { return byStart(a[0], b[0]) })
+	slices.SortFunc(groups, func(a, b []*timeline.Process) int { return timeline.ByStart(a[0], b[0]) })
 	return groups
 }
 
@@ -135,7 +135,3 @@ func troubled(t *timeline.Timeline, all []findings.Finding) map[*timeline.Proces
 }
 
 func lifetime(t *timeline.Timeline, p *timeline.Process) float64 { return t.EndOf(p) - p.StartMS }
-
-func byStart(a, b *timeline.Process) int {
-	return cmp.Or(cmp.Compare(a.StartMS, b.StartMS), cmp.Compare(a.ID, b.ID))
-}

@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/capture/capture/internal/findings"
+	"github.com/capture/capture/internal/optional"
 	"github.com/capture/capture/internal/timeline"
 	"github.com/capture/capture/process"
 	"github.com/capture/capture/record"
@@ -133,10 +134,10 @@ func summarize(t *timeline.Timeline, atMS *float64) summaryJSON {
 		s.Labels = map[string]string{}
 	}
 	if end := t.End; end != nil {
-		s.Exit, s.LeakCheck = &exitJSON{end.ExitCode, orNull(end.Signal), end.Reason, end.ExitStatus}, end.LeakCheck
+		s.Exit, s.LeakCheck = &exitJSON{end.ExitCode, optional.Of(end.Signal), end.Reason, end.ExitStatus}, end.LeakCheck
 	}
 	for _, f := range findings.Of(t) {
-		s.Findings = append(s.Findings, findingJSON{f.Kind, f.Level, f.Title, orNull(f.ProcessID), f.AtMS})
+		s.Findings = append(s.Findings, findingJSON{f.Kind, f.Level, f.Title, optional.Of(f.ProcessID), f.AtMS})
 	}
 	for _, total := range findings.Totals(t) {
 		s.Programs = append(s.Programs, programJSON{
@@ -155,8 +156,8 @@ func describe(t *timeline.Timeline, p *timeline.Process, atMS *float64) processJ
 		program = p.ProgramAt(*atMS)
 	}
 	d := processJSON{
-		ID: p.ID, PID: p.PID, Name: orNull(program.Name), Argv: program.Argv, Exe: orNull(program.Exe), StartMS: p.StartMS,
-		CPUMS: p.CPUMS, PeakRSSBytes: p.PeakRSSBytes, ExitCode: p.ExitCode, Signal: orNull(p.Signal),
+		ID: p.ID, PID: p.PID, Name: optional.Of(program.Name), Argv: program.Argv, Exe: optional.Of(program.Exe), StartMS: p.StartMS,
+		CPUMS: p.CPUMS, PeakRSSBytes: p.PeakRSSBytes, ExitCode: p.ExitCode, Signal: optional.Of(p.Signal),
 	}
 	if slices.ContainsFunc(d.Argv, func(arg string) bool { return !utf8.ValidString(arg) }) {
 		for _, arg := range d.Argv {
@@ -174,7 +175,7 @@ func describe(t *timeline.Timeline, p *timeline.Process, atMS *float64) processJ
 	}
 	if atMS != nil {
 		r := p.ReadingAt(*atMS)
-		d.At = &readingJSON{orNull(r.State), r.CPUMS, roundedOrNull(t.CoresAt(p, *atMS)), r.RSSBytes, orNull(r.Threads)}
+		d.At = &readingJSON{optional.Of(r.State), r.CPUMS, roundedOrNull(t.CoresAt(p, *atMS)), r.RSSBytes, optional.Of(r.Threads)}
 	}
 	return d
 }
@@ -208,13 +209,6 @@ func roundedOrNull(ms *float64) *float64 {
 		return nil
 	}
 	return new(rounded(*ms))
-}
-
-func orNull[T comparable](value T) *T {
-	if value == *new(T) {
-		return nil
-	}
-	return &value
 }
 
 func orEmpty[T any](list []T) []T { return append([]T{}, list...) }
