@@ -67,6 +67,7 @@ func TestDiffRefusals(t *testing.T) {
 		"a":                     "two captures",
 		"- -":                   "two captures",
 		"a notes":               "notes: not a capture",
+		"a a --only=":           "compares nothing",
 		"a a --only speed":      `unknown check "speed"`,
 		"a a --max-slowdown 20": "such as 20%",
 	} {

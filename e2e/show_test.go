@@ -159,7 +159,7 @@ func TestShowRefusesClearly(t *testing.T) {
 	s.sh(`$R true; echo hello >notes; : >empty`)
 	for args, want := range map[string]string{
 		"notes": "notes: not a capture file", "empty": "empty: the capture is empty", "absent": "no such file",
-		"c --at soon": "such as 250ms", "c --at=-1s": "after the launch", "c --at 2h": "past the end", "c c": "at most 1 arg",
+		"c --at soon": "such as 250ms", "c --at=-1s": "after the launch", "c --at 2h": "past the end", "c c": "show takes one capture, and was given 2 arguments",
 	} {
 		got := s.sh("capture show " + args)
 		equal(t, args+": status", got.status, 2)

@@ -4,7 +4,10 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
+	"reflect"
 	"strconv"
+	"strings"
 	"unicode/utf8"
 )
 
@@ -19,7 +22,7 @@ func typeOf(line []byte) (Type, error) {
 		Type Type `json:"type"`
 	}
 	if err := json.Unmarshal(line, &envelope); err != nil {
-		return "", err
+		return "", inFileTerms(err)
 	}
 	if envelope.Type == "" {
 		return "", errors.New(`no "type" field`)
@@ -28,13 +31,54 @@ func typeOf(line []byte) (Type, error) {
 }
 
 func decodeInto(r Record, line []byte) error {
+	return inFileTerms(decodeFields(r, line))
+}
+
+// inFileTerms rewords the error of encoding/json that speaks of Go's structs.
+func inFileTerms(err error) error {
+	wrong, ok := errors.AsType[*json.UnmarshalTypeError](err)
+	if !ok {
+		return err
+	}
+	if wrong.Field == "" {
+		return fmt.Errorf("a record should be an object, not the JSON %.40s", wrong.Value)
+	}
+	field := wrong.Field[strings.LastIndexByte(wrong.Field, '.')+1:]
+	wanted := "an object"
+	switch wrong.Type.Kind() {
+	case reflect.Int, reflect.Int64:
+		wanted = "an integer"
+	case reflect.Uint64:
+		wanted = "an integer from 0"
+	case reflect.Float64:
+		wanted = "a number"
+	case reflect.String:
+		wanted = "a string"
+	case reflect.Bool:
+		wanted = "true or false"
+	case reflect.Slice:
+		if wanted = "an array"; wrong.Type.Elem().Kind() == reflect.Uint8 {
+			wanted = "a string"
+		}
+	}
+	return fmt.Errorf("%q should be %s, not the JSON %.40s", field, wanted, wrong.Value)
+}
+
+func decodeFields(r Record, line []byte) error {
 	if output, ok := r.(*Output); ok {
 		if decodeOwnOutput(output, line) {
 			return nil
 		}
 		return decodeOutput(output, line)
 	}
-	if err := json.Unmarshal(line, r); err != nil {
+	var target any = r
+	if header, ok := r.(*Header); ok {
+		target = &struct {
+			*Header
+			StartedAt *resavedTime `json:"started_at"`
+		}{header, (*resavedTime)(&header.StartedAt)}
+	}
+	if err := json.Unmarshal(line, target); err != nil {
 		return err
 	}
 	if holder, ok := r.(withProgram); ok && bytes.Contains(line, []byte(`_base64"`)) {

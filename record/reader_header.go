@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
+	"time"
 )
 
 func (r *Reader) readHeader() (*Header, error) {
@@ -13,7 +15,7 @@ func (r *Reader) readHeader() (*Header, error) {
 	for len(line) == 0 && err == nil {
 		// A foreign file is refused at its first byte, not at the end of its first line.
 		if first, _ := r.lines.Peek(1); len(first) == 1 && !bytes.ContainsAny(first, "{ \t\r\n") {
-			return nil, fmt.Errorf("%w: it begins with %q, and a capture has a JSON object on each line", ErrNotCapture, first)
+			return nil, r.explainForeign()
 		}
 		line, err = r.readLine()
 	}
@@ -29,6 +31,16 @@ func (r *Reader) readHeader() (*Header, error) {
 		r.err = r.explainStop(err)
 	}
 	return decodeHeader(line)
+}
+
+// explainForeign looks only at what has been read, since more may never come.
+func (r *Reader) explainForeign() error {
+	const tarMagicAt = 257
+	start, _ := r.lines.Peek(r.lines.Buffered())
+	if len(start) > tarMagicAt && bytes.HasPrefix(start[tarMagicAt:], []byte("ustar")) {
+		return fmt.Errorf("%w: it is packed with tar; unpack it first", ErrNotCapture)
+	}
+	return fmt.Errorf("%w: it begins with %q, and a capture has a JSON object on each line", ErrNotCapture, start[:1])
 }
 
 func explainNoHeader(err error) error {
@@ -54,7 +66,7 @@ func decodeHeader(line []byte) (*Header, error) {
 		Format  string `json:"format"`
 		Version int    `json:"version"`
 	}
-	err := json.Unmarshal(line, &mark)
+	err := inFileTerms(json.Unmarshal(line, &mark))
 	switch {
 	case string(line) == "{":
 		return nil, fmt.Errorf("%w: it is indented JSON, and a capture has one record on each line (jq -c)", ErrNotCapture)
@@ -70,4 +82,17 @@ func decodeHeader(line []byte) (*Header, error) {
 		return nil, fmt.Errorf("%w: its header is damaged: %w", ErrNotCapture, err)
 	}
 	return header, nil
+}
+
+// resavedTime also reads the spellings of RFC 3339 that databases and data frames write back.
+type resavedTime time.Time
+
+func (t *resavedTime) UnmarshalText(text []byte) error {
+	for _, zone := range []string{"Z07:00", "Z0700", "Z07"} {
+		if parsed, err := time.Parse("2006-01-02T15:04:05"+zone, strings.Replace(string(text), " ", "T", 1)); err == nil {
+			*t = resavedTime(parsed)
+			return nil
+		}
+	}
+	return fmt.Errorf(`"started_at" should be a time with its zone, such as 2026-01-02T15:04:05Z, not %.40q`, text)
 }

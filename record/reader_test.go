@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 	"testing/iotest"
+	"time"
 
 	"golang.org/x/text/encoding/unicode"
 
@@ -131,7 +132,9 @@ func TestRefusals(t *testing.T) {
 		{"\x7fELF", ErrNotCapture, `it begins with "\x7f"`},
 		{"[" + headerLine + "]", ErrNotCapture, `it begins with "["`},
 		{strings.ReplaceAll(headerLine+endLine, "\n", "\r"), ErrNotCapture, "carriage return alone"},
-		{strings.Replace(headerLine, "1", `"1"`, 1), ErrNotCapture, "header is damaged"},
+		{strings.Replace(headerLine, "1", `"1"`, 1), ErrNotCapture, `header is damaged: "version" should be an integer, not the JSON string`},
+		{strings.Replace(headerLine, "1", `1,"started_at":"2026-01-02 03:04:05"`, 1), ErrNotCapture, "a time with its zone"},
+		{strings.Repeat("a", 257) + "ustar", ErrNotCapture, "tar; unpack it"},
 		{"PK\x03\x04", ErrNotCapture, "zip; unpack it"},
 		{"BZh1", ErrNotCapture, "bzip2; unpack it"},
 		{"\x1f\x8b not gzip at all", ErrNotCapture, "gzip"},
@@ -142,7 +145,10 @@ func TestRefusals(t *testing.T) {
 		{`{"type":"header","format":"capture","version":2,"argv":7}`, ErrNewerVersion, "version 2, and this release reads up to version 1"},
 		{headerLine + "oops\n" + endLine, ErrIncomplete, "line 2"},
 		{headerLine + "\n{}\n" + endLine, ErrIncomplete, `line 3: no "type"`},
-		{headerLine + `{"type":"exit","id":"one"}` + "\n" + endLine, ErrIncomplete, "line 2"},
+		{headerLine + `{"type":"exit","id":"one"}` + "\n" + endLine, ErrIncomplete, `line 2: "id" should be an integer`},
+		{headerLine + `{"type":"sample","pid":7.0}` + "\n" + endLine, ErrIncomplete, `"pid" should be an integer, not the JSON number 7.0`},
+		{headerLine + `{"type":"sample","argv":"cc"}` + "\n" + endLine, ErrIncomplete, `"argv" should be an array`},
+		{headerLine + "[]\n" + endLine, ErrIncomplete, "line 2: a record should be an object"},
 		{headerLine + `{"type":"output","base64":"?"}` + "\n" + endLine, ErrIncomplete, "line 2"},
 		{headerLine + endLine + headerLine + endLine, ErrIncomplete, "line 3: a second capture"},
 		{headerLine + endLine + "oops", ErrIncomplete, "line 3"},
@@ -211,4 +217,14 @@ func FuzzReader(f *testing.F) {
 			t.Fatal("whole, but without an end record")
 		}
 	})
+}
+
+func TestStartTimeAsOtherToolsWriteItBack(t *testing.T) {
+	want := time.Date(2026, 1, 2, 3, 4, 5, 250e6, time.UTC)
+	for _, text := range []string{"2026-01-02 03:04:05.25Z", "2026-01-02 03:04:05.25+00", "2026-01-02T08:34:05.250+0530", "2026-01-01 22:04:05.25-05:00"} {
+		all, err := readAll(strings.NewReader(strings.Replace(headerLine, "1", `1,"started_at":"`+text+`"`, 1) + endLine))
+		if err != nil || !all[0].(*Header).StartedAt.Equal(want) {
+			t.Errorf("%s: %+v, %v", text, all, err)
+		}
+	}
 }

@@ -43,7 +43,7 @@ type Writer struct {
 	queue    []byte
 	queued   int64 // bytes ever queued
 	written  int64 // bytes ever written, or discarded after a failure
-	urgent   bool  // someone waits for the queue to empty
+	urgent   bool  // the queue is due at once
 	closed   bool
 	err      error
 	lagging  bool
@@ -172,6 +172,8 @@ func (w *Writer) enqueue(r Record) error {
 	w.queue = queue
 	w.queued += int64(len(queue) - before)
 	w.lagging = isLagging(w.lagging, w.queued-w.written)
+	// Without its header a file reads as empty, so that record does not wait for others.
+	w.urgent = w.urgent || r.Type() == TypeHeader
 	if before == 0 || len(queue) >= batchBytes {
 		w.nudge()
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"testing/synctest"
 
 	"github.com/capture/capture/internal/testkit"
 )
@@ -63,6 +64,19 @@ func TestRecordsReadBackWithoutFlushOrClose(t *testing.T) {
 	_, err = reader.Next()
 	failsWith(t, err, ErrIncomplete, "before its end record")
 	failsWith(t, writer.Close(), io.ErrClosedPipe, "")
+}
+
+func TestHeaderDoesNotWaitForTheFlushDelay(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var file bytes.Buffer
+		writer := newWriter(t, &file)
+		defer writer.Close()
+		synctest.Wait() // with no time passing
+		reader, err := NewReader(bytes.NewReader(file.Bytes()))
+		must(t, err)
+		defer reader.Close()
+		same(t, []Record{reader.Header()}, []Record{header()})
+	})
 }
 
 func TestLagHasHysteresis(t *testing.T) {

@@ -56,10 +56,8 @@ capture may have missed a change.`,
 }
 
 func compareFiles(paths []string, options diff.Options, asJSON bool) error {
-	for _, check := range options.Only {
-		if !slices.Contains(diff.Checks, check) {
-			return fmt.Errorf("unknown check %q: choose from %s", check, strings.Join(diff.Checks, ", "))
-		}
+	if err := checkChoice(options); err != nil {
+		return err
 	}
 	var captures [2]diff.Capture
 	for i := range captures {
@@ -90,6 +88,19 @@ func compareFiles(paths []string, options diff.Options, asJSON bool) error {
 		return exitError{status: statusCannotTell}
 	}
 	return err
+}
+
+func checkChoice(options diff.Options) error {
+	for _, check := range options.Only {
+		if !slices.Contains(diff.Checks, check) {
+			return fmt.Errorf("unknown check %q: choose from %s", check, strings.Join(diff.Checks, ", "))
+		}
+	}
+	// An unset variable in --only "$CHECKS" must not make a gate that always passes.
+	if options.Only != nil && len(options.Only) == 0 && options.MaxSlowdown == nil && options.MaxMemoryGrowth == nil {
+		return errors.New("an empty --only compares nothing: name a check, or give --max-slowdown or --max-memory-growth")
+	}
+	return nil
 }
 
 // loadForDiff keeps what comes through a pipe, since the output is read a second time.

@@ -21,7 +21,7 @@ the reason and the setting or Docker flag that would allow it. It changes nothin
 The exit status is 1 if no process can be read at all.`,
 		Example: `  capture doctor
   capture doctor --json | jq -r .coverage`,
-		Args:              cobra.NoArgs,
+		Args:              noArguments,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			self, err := os.Executable()

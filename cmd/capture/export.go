@@ -72,7 +72,7 @@ or that the name of the output ends in:
 		Example: `  capture export -o build.html
   capture export job.ndjson.zst --format perfetto -o trace.json
   capture export --format csv | head`,
-		Args: cobra.MaximumNArgs(1),
+		Args: oneCapture,
 		RunE: func(_ *cobra.Command, args []string) error {
 			format, err := chooseFormat(name, output)
 			if err != nil {

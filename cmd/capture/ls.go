@@ -30,7 +30,7 @@ died or has stopped answering. With --all it adds the runs that ended in the las
 seven days, if they were detached or left processes behind.`,
 		Example: `  capture ls
   capture ls --all --json | jq -r '.[] | select(.state == "failed") | .file'`,
-		Args:              cobra.NoArgs,
+		Args:              noArguments,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			listed, err := listRuns(all)

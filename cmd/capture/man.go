@@ -18,7 +18,7 @@ func manCommand() *cobra.Command {
 		Use:    "man FOLDER",
 		Short:  "Write a man page for each command",
 		Hidden: true,
-		Args:   cobra.ExactArgs(1),
+		Args:   takes(1, 1, "one folder"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := os.MkdirAll(args[0], 0o755); err != nil {
 				return err

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 
 	"github.com/spf13/cobra"
 
@@ -24,7 +25,7 @@ it says whether that very process still lives, even if its pid has been reused.
 The exit status is 0 if all are alive, 1 if any is gone, and 3 if any cannot be told.`,
 		Example: `  ./server & capture probe $! >server.id
   capture probe "$(cat server.id)"`,
-		Args:              cobra.MinimumNArgs(1),
+		Args:              takes(1, math.MaxInt, "pids or identities"),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, words []string) error {
 			answers, err := probe(sourceName, words)

@@ -28,7 +28,7 @@ nothing when there is nothing to say, so it suits cron and post-job hooks.
 The exit status is 1 if a process survived being killed, and 3 if the host could not be read.`,
 		Example: `  capture reap
   capture reap --kill --min-age 0`,
-		Args:              cobra.NoArgs,
+		Args:              noArguments,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
 			if options.MinAge < 0 || options.Grace < 0 {

@@ -33,7 +33,7 @@ the control sequences that could reach a terminal's clipboard or title.`,
 		Example: `  capture replay job.ndjson.zst --speed 8 --skip-idle
   capture replay --at 2m30s --paused
   capture replay | less -R`,
-		Args: cobra.MaximumNArgs(1),
+		Args: oneCapture,
 		RunE: func(_ *cobra.Command, args []string) error {
 			switch {
 			case !(playing.Speed >= player.MinSpeed && playing.Speed <= player.MaxSpeed):

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/capture/capture/internal/version"
+	"github.com/capture/capture/internal/words"
 )
 
 // Exit statuses of the commands other than run and wait.
@@ -72,3 +73,18 @@ func execute(args []string) int {
 func warn(message string) {
 	fmt.Fprintln(os.Stderr, "capture:", message)
 }
+
+// takes checks the number of a command's arguments. what says the right number in words.
+func takes(least, most int, what string) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) < least || len(args) > most {
+			return fmt.Errorf("%s takes %s, and was given %s; see \"capture help %[1]s\"", cmd.Name(), what, words.Count(len(args), "argument"))
+		}
+		return nil
+	}
+}
+
+var (
+	noArguments = takes(0, 0, "only flags")
+	oneCapture  = takes(0, 1, "one capture")
+)

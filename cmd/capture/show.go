@@ -28,7 +28,7 @@ it, the newest capture in $CAPTURE_DIR or the working directory is read.`,
 		Example: `  capture show
   capture show build.ndjson.zst --at 1m30s
   capture show --json | jq '.processes[] | select(.leaked)'`,
-		Args: cobra.MaximumNArgs(1),
+		Args: oneCapture,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			options := show.Options{Page: stdoutPage(), All: all}
 			if cmd.Flags().Changed("at") {
