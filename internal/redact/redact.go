@@ -87,7 +87,21 @@ func (r *Redactor) argumentSecrets(argv []string) []string {
 	return values
 }
 
+// scan finds the secrets in text as it stands, and as a terminal would show it.
 func (r *Redactor) scan(text []byte, kind textKind) *scan {
+	s := r.applyRules(text, kind)
+	if plain := uncolour(text); len(plain.cuts) > 0 {
+		shown := r.applyRules(plain.text, kind)
+		for _, secret := range shown.secrets {
+			s.hide(plain.original(secret.start), plain.original(secret.end-1)+1)
+		}
+		s.undecided = min(s.undecided, plain.original(shown.undecided))
+	}
+	slices.SortFunc(s.secrets, func(a, b span) int { return a.start - b.start })
+	return s
+}
+
+func (r *Redactor) applyRules(text []byte, kind textKind) *scan {
 	s := &scan{text: text, kind: kind, undecided: len(text)}
 	if r.cues != nil {
 		r.cues.search(s)
@@ -98,6 +112,5 @@ func (r *Redactor) scan(text []byte, kind textKind) *scan {
 	for _, p := range r.patterns {
 		p.search(s)
 	}
-	slices.SortFunc(s.secrets, func(a, b span) int { return a.start - b.start })
 	return s
 }

@@ -49,6 +49,9 @@ var textCases = []string{
 	`-----BEGIN PRIVATE KEY-----\n«` + keyLine + `\nAb==»\n-----END PRIVATE KEY-----`,
 	"-----BEGIN PRIVATE KEY-----\nis only a header",
 
+	"\x1b[34;1m\"access_token\"\x1b[0m\x1b[1;39m: \x1b[0m\x1b[0;32m\"«abc»\"\x1b[0m", "API_TOKEN=\x1b[1m«abc»\x1b(B\x1b[m next",
+	"«can\x1b[01;31m\x1b[Kary\x1b[m\x1b[K12345»", "\x1b[33m--pass\x1b[0mword \x1b[38:5:1m«x»\x1b[0m", "\x1b[1m«card-\x1b[0m1234»", "canary\x1b[2A12345 \x1b\x1b[",
+
 	"«card-1234» card-12345", "PIN «42» ÜND", "x\n«whole line»\r\nwhole line not", "\xff\xc3 «canary12345»\xe2\x82",
 }
 
@@ -157,7 +160,8 @@ func TestPauses(t *testing.T) {
 	stream := testRedactor().Stream()
 	for _, step := range []struct{ write, want string }{
 		{"Continue? ", "Continue? "},
-		{"ca", "ca"},
+		{"\x1b[1mc\x1b[0m", "\x1b[1mc\x1b[0m"},
+		{"a", "a"},
 		{"t\ncanary", "t\n"},
 		{"12345 https://me:pass", Mark + " https://"},
 		{"word@host/", "me:" + Mark + "@host/"},
@@ -166,7 +170,8 @@ func TestPauses(t *testing.T) {
 		{"bcd", ""},
 		{" .", " ."},
 	} {
-		if got := string(stream.Write([]byte(step.write))) + string(stream.Idle()); got != step.want {
+		got := string(stream.Write([]byte(step.write)))
+		if got += string(stream.Idle()); got != step.want {
 			t.Errorf("after %q: got %q, want %q", step.write, got, step.want)
 		}
 	}

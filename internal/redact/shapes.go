@@ -28,7 +28,7 @@ func (s *scan) hideCue(start, end int) { s.hide(start, end) }
 
 // followTokenPrefix leaves the prefix, which says what kind of token was there.
 func (s *scan) followTokenPrefix(start, body int) {
-	if tokenBytes[s.at(start-1)] && s.at(start-1) > '9' && !s.followsColor(start) {
+	if tokenBytes[s.at(start-1)] && s.at(start-1) > '9' {
 		return
 	}
 	end := s.skip(body, tokenBytes)
@@ -39,11 +39,6 @@ func (s *scan) followTokenPrefix(start, body int) {
 	if token := bytes.TrimRight(s.text[body:end], "."); len(token) >= minTokenBytes && bytes.ContainsFunc(token[:min(len(token), 100)], unicode.IsUpper) {
 		s.hide(body, body+len(token))
 	}
-}
-
-// followsColor says that the letter before at ends a terminal's color sequence.
-func (s *scan) followsColor(at int) bool {
-	return s.at(at-1) == 'm' && bytes.Contains(s.text[max(0, at-24):at], []byte("\x1b["))
 }
 
 // followScheme hides the credentials in a URL.

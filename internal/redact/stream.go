@@ -43,7 +43,7 @@ func (s *Stream) Write(piece []byte) []byte {
 
 // Idle says that the output has paused, and returns a held tail too short to give a secret away.
 func (s *Stream) Idle() []byte {
-	if tail := s.window[s.held:]; len(tail) > idleBytes || len(withoutCutRune(tail)) < len(tail) {
+	if tail := s.window[s.held:]; len(uncolour(tail).text) > idleBytes || len(withoutCutRune(tail)) < len(tail) {
 		return nil
 	}
 	s.out = s.masker.appendUpTo(s.out[:0], s.redactor.scan(s.window, wholeText), len(s.window))

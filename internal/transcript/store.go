@@ -105,7 +105,8 @@ func (s *store) lastLines() []string {
 	var lines []string
 	for line := range strings.Lines(string(s.recent)) {
 		if plain := words.Plain(strings.TrimRight(line, "\r\n")); strings.TrimSpace(plain) != "" {
-			lines = append(lines, words.Cut(plain, lastLineLength))
+			// Erasing and overprinting can put a secret together.
+			lines = append(lines, words.Cut(s.Redactor.Text(plain), lastLineLength))
 		}
 	}
 	return lines[max(0, len(lines)-lastLineCount):]
