@@ -23,6 +23,8 @@ type Result struct {
 	// End.ExitStatus is what a wrapper should exit with, even after an error.
 	End      record.End
 	Coverage record.Coverage
+	// Leaks are the processes that outlived the command.
+	Leaks []*record.Leak
 	// FileError says why the file is incomplete. The command was not disturbed.
 	FileError error
 	// Interrupted says that the command died of a SIGINT that was meant for this
@@ -41,7 +43,7 @@ func Run(ctx context.Context, options Options) (Result, error) {
 	if err := errors.Join(options.complete(), context.Cause(ctx)); err != nil {
 		return failed, err
 	}
-	r := &run{options: options}
+	r := &run{options: options, patience: newPatience()}
 	defer r.release()
 	if err := r.prepare(); err != nil {
 		return failed, err

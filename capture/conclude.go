@@ -2,6 +2,7 @@ package capture
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 	"syscall"
 	"time"
@@ -14,8 +15,8 @@ import (
 const (
 	// holderLinger is how long output is still awaited from a process that outlives the settling.
 	holderLinger = 50 * time.Millisecond
-	// readerPatience is how long a run that is being ended waits for its own output to be read.
-	readerPatience = time.Second
+	// statusOutputLost replaces a success whose output did not arrive, as the command's own write would have failed.
+	statusOutputLost = 1
 )
 
 // conclude looks at what the root left behind, and completes the file.
@@ -24,11 +25,11 @@ func (r *run) conclude() Result {
 	unreadable := r.settle()
 	leaks := r.findLeaks()
 	if len(leaks) == 0 && unreadable == nil {
-		unreadable = r.confirmEmpty()
+		unreadable = cmp.Or(r.confirmEmpty(), r.sampler.Doubt())
 	}
 	r.sampler.Close()
 	r.closeTracer()
-	held := r.drain()
+	held, lost := r.drain()
 	dropped := r.transcript.Close()
 	r.coverage.Note(func(report *record.Coverage) {
 		report.OutputHeld, report.OutputDroppedBytes, report.OrphansAdopted = held, dropped, r.command.Orphans() != nil
@@ -39,7 +40,11 @@ func (r *run) conclude() Result {
 	}
 
 	result := r.outcome()
+	result.Leaks = leaks
 	end := &result.End
+	if lost && end.ExitStatus == 0 {
+		end.ExitStatus = statusOutputLost
+	}
 	switch {
 	case len(leaks) > 0:
 		end.LeakCheck = record.LeaksFound
@@ -59,22 +64,19 @@ func (r *run) conclude() Result {
 	return r.complete(result)
 }
 
-// drain waits for a slow reader of the output as a pipe would, unless the run is being ended.
-func (r *run) drain() (held bool) {
-	abandon, drained := make(chan struct{}), make(chan struct{})
-	defer close(drained)
-	go func() {
-		if r.reason == "" {
-			select {
-			case <-r.canceled:
-			case <-r.deadline:
-			case <-drained:
-				return
-			}
-		}
-		time.AfterFunc(readerPatience, func() { close(abandon) })
-	}()
-	return r.console.Drain(holderLinger, abandon)
+// drain waits for a slow reader of the output as a pipe would, unless the run has to end.
+func (r *run) drain() (held, lost bool) {
+	r.console.Finish(holderLinger)
+	if r.patience.do(readerPatience, r.console.Wait) {
+		return r.console.Held(), r.console.Failed()
+	}
+	r.console.Abandon()
+	if closed(r.canceled) {
+		r.reason = cmp.Or(r.reason, record.ReasonCanceled)
+	}
+	r.reason = cmp.Or(r.reason, record.ReasonTimeout)
+	r.warn(errors.New("the end of the command's output was not read in time, and is only in the capture"))
+	return r.console.Held(), true
 }
 
 // outcome says how the root ended, and what that makes the exit status.

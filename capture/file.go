@@ -6,9 +6,13 @@ import (
 	"fmt"
 	"os"
 	"sync"
+	"time"
 
 	"github.com/capture/capture/record"
 )
+
+// leastDiskPatience keeps a short grace from costing the capture on a busy disk.
+const leastDiskPatience = 2 * time.Second
 
 // A file is a capture being written. A failure to write it is told once, and disturbs nothing else.
 type file struct {
@@ -16,14 +20,17 @@ type file struct {
 	disk    *os.File
 	warn    func(error)
 	warning sync.Once
+	// Once patience has ended, a write that takes longer than limit has failed.
+	patience patience
+	limit    time.Duration
 }
 
-func createFile(path string, warn func(error)) (*file, error) {
+func createFile(path string, patience patience, limit time.Duration, warn func(error)) (*file, error) {
 	disk, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o666)
 	if err != nil {
 		return nil, fmt.Errorf("cannot create the capture: %w", err)
 	}
-	f := &file{disk: disk, warn: warn}
+	f := &file{disk: disk, warn: warn, patience: patience, limit: limit}
 	if err = claim(disk); err == nil {
 		f.Writer, err = record.NewWriter(watchedDisk{f})
 	}
@@ -54,7 +61,13 @@ func claim(disk *os.File) error {
 type watchedDisk struct{ *file }
 
 func (d watchedDisk) Write(data []byte) (int, error) {
-	n, err := d.disk.Write(data)
+	var n int
+	var err error
+	if !d.patience.do(d.limit, func() { n, err = d.disk.Write(data) }) {
+		stuck := fmt.Errorf("%s took no data for %v", d.disk.Name(), d.limit)
+		d.fail(stuck)
+		return 0, stuck
+	}
 	if err != nil {
 		d.fail(err)
 	}

@@ -17,7 +17,7 @@ func hogAndParent(t *testing.T) (r *run, counter *uint64, kills *[]*record.Kill)
 	r = &run{redactor: redact.New(redact.Rules{}), launched: time.Now()}
 	r.options.Notify = func(found record.Record) { *kills = append(*kills, found.(*record.Kill)) }
 	var err error
-	if r.file, err = createFile(filepath.Join(t.TempDir(), "c"), func(err error) { t.Error(err) }); err != nil {
+	if r.file, err = createFile(filepath.Join(t.TempDir(), "c"), newPatience(), leastDiskPatience, func(err error) { t.Error(err) }); err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = r.file.close() })

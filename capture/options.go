@@ -84,6 +84,7 @@ type Options struct {
 	// Notify is given each [record.Stall], [record.Kill] and [record.Leak] as it is stored.
 	Notify func(record.Record)
 	// Warn is told of trouble that does not end the run. The three are called one at a time.
+	// After a timeout or a cancel, one that blocks is waited for only a second, and may outlast Run.
 	Warn func(error)
 }
 
@@ -130,14 +131,10 @@ func NewRunID() string {
 }
 
 func (o *Options) settings() record.Settings {
-	settings := record.Settings{
+	return record.Settings{
 		IntervalMS: record.Milliseconds(o.Interval), MaxProcesses: o.MaxProcesses, MaxSamples: o.MaxSamples, MaxOutputBytes: o.MaxOutput,
 		Source: o.Source, Trace: o.Trace, Redacted: !o.NoRedact, NoArgs: o.NoArgs, NoOutput: o.NoOutput,
 		TimeoutMS: record.Milliseconds(o.Timeout), IdleTimeoutMS: record.Milliseconds(o.IdleTimeout), GraceMS: record.Milliseconds(o.Grace),
 		KillLeaks: o.KillLeaks, FailOnLeak: o.FailOnLeak,
 	}
-	for _, pattern := range o.AllowLeaks {
-		settings.AllowLeaks = append(settings.AllowLeaks, pattern.String())
-	}
-	return settings
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/capture/capture/internal/redact"
 	"github.com/capture/capture/record"
 )
 
@@ -18,6 +19,14 @@ func (r *run) publish(seen record.Program) record.Program {
 	line := commandLine(stored)
 	stored.Command = strings.ToValidUTF8(line[:min(len(line), maxCommandBytes)], "\uFFFD")
 	return stored
+}
+
+// publishLabel judges a value together with its key, which may say that it is secret.
+func (r *run) publishLabel(key, value string) string {
+	if stored, ok := strings.CutPrefix(r.redactor.Args([]string{key + "=" + value})[0], key+"="); ok {
+		return r.redactor.Text(stored)
+	}
+	return redact.Mark
 }
 
 func commandLine(program record.Program) string {

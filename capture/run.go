@@ -56,9 +56,8 @@ type run struct {
 	killedGroup int
 	supervision
 
-	// speaking lets one callback run at a time.
-	speaking sync.Mutex
-	released bool
+	patience patience
+	voice    voice
 }
 
 // root is the command's first process, as wait reports it.
@@ -74,9 +73,7 @@ type root struct {
 func (r *run) onRelease(release func()) { r.releases = append(r.releases, release) }
 
 func (r *run) release() {
-	r.speaking.Lock()
-	r.released = true
-	r.speaking.Unlock()
+	r.fallSilent()
 	for _, release := range slices.Backward(r.releases) {
 		release()
 	}
@@ -102,9 +99,6 @@ func (r *run) prepare() (err error) {
 		}
 		r.onRelease(func() { o.Stdin.Close() })
 	}
-	if o.OwnProcess {
-		r.catchSignals()
-	}
 	r.console, err = console.Open(console.Options{
 		Stdin: o.Stdin, Stdout: o.Stdout, Stderr: o.Stderr, NoPTY: o.NoPTY, OwnTerminal: o.OwnProcess,
 		Tap:     func(stream record.Stream, data []byte) { r.transcript.Add(stream, data) },
@@ -114,8 +108,14 @@ func (r *run) prepare() (err error) {
 		return err
 	}
 	r.onRelease(r.console.Close)
-	r.file, err = createFile(o.File, r.warn)
-	return err
+	if r.file, err = createFile(o.File, r.patience, max(o.Grace, leastDiskPatience), r.warn); err != nil {
+		return err
+	}
+	// Not before, since opening a FIFO waits for its reader.
+	if o.OwnProcess {
+		r.catchSignals()
+	}
+	return nil
 }
 
 func (r *run) launch() (err error) {
@@ -186,7 +186,10 @@ func (r *run) writeHeader() {
 		Settings: o.settings(), Labels: make(map[string]string, len(o.Labels)),
 	}
 	for key, value := range o.Labels {
-		header.Labels[key] = r.redactor.Text(value)
+		header.Labels[key] = r.publishLabel(key, value)
+	}
+	for _, pattern := range o.AllowLeaks {
+		header.Settings.AllowLeaks = append(header.Settings.AllowLeaks, r.redactor.Text(pattern.String()))
 	}
 	for _, pair := range o.Env {
 		if value, ok := strings.CutPrefix(pair, "TRACEPARENT="); ok {
@@ -216,34 +219,3 @@ func (r *run) rootStopped(by syscall.Signal) {
 }
 
 func (r *run) now() record.Stamp { return record.At(time.Since(r.launched)) }
-
-// speak runs a callback with the terminal in its usual modes, so that it can print.
-func (r *run) speak(callback func()) {
-	r.speaking.Lock()
-	defer r.speaking.Unlock()
-	if r.released {
-		return
-	}
-	if r.console != nil {
-		defer r.console.Pause()()
-	}
-	callback()
-}
-
-func (r *run) warn(problem error) {
-	if r.options.Warn != nil {
-		r.speak(func() { r.options.Warn(problem) })
-	}
-}
-
-// report stores a record that the caller is also told of.
-func (r *run) report(finding record.Record) {
-	_ = r.file.write(finding)
-	r.notify(finding)
-}
-
-func (r *run) notify(finding record.Record) {
-	if r.options.Notify != nil {
-		r.speak(func() { r.options.Notify(finding) })
-	}
-}

@@ -1,17 +1,11 @@
 package capture
 
 import (
-	"time"
-
 	"github.com/capture/capture/internal/inspect"
 	"github.com/capture/capture/record"
 )
 
-const (
-	maxStallProcesses = 500
-	// printPatience keeps a stderr that nobody reads from holding up a timeout.
-	printPatience = time.Second
-)
+const maxStallProcesses = 500
 
 // reportStall stores what each process is doing, and flushes the file, which SIGKILL may be about to cut.
 func (r *run) reportStall(reason record.Reason) {
@@ -31,14 +25,7 @@ func (r *run) reportStall(reason record.Reason) {
 		stall.Processes[i].Detail = r.redactor.Text(stall.Processes[i].Detail)
 	}
 	_ = r.file.write(stall)
-	told := make(chan struct{})
-	go func() {
-		defer close(told)
-		_ = r.file.Flush()
-		r.notify(stall)
-	}()
-	select {
-	case <-told:
-	case <-time.After(printPatience):
-	}
+	// The signals must not wait for a slow disk.
+	r.patience.do(readerPatience, func() { _ = r.file.Flush() })
+	r.notify(stall)
 }

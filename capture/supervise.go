@@ -20,7 +20,6 @@ const (
 type supervision struct {
 	// reason is empty unless the recorder has stepped in to end the run.
 	reason       record.Reason
-	deadline     <-chan time.Time
 	cancelSignal syscall.Signal
 	canceledAt   time.Time
 	// canceled is closed by the first cancel, and hurry by a later one.
@@ -36,15 +35,19 @@ func (r *run) supervise(ctx context.Context) {
 	r.inBackground(func(stop <-chan struct{}) { r.listen(ctx, stop) })
 	r.inBackground(r.followWindow)
 
-	r.deadline = after(r.options.Timeout)
-	idle := after(r.options.IdleTimeout)
+	if r.options.Timeout > 0 {
+		// It also holds once the root has ended, while the output is drained.
+		timer := time.AfterFunc(r.options.Timeout, r.patience.end)
+		r.onRelease(func() { timer.Stop() })
+	}
+	deadline, idle := after(r.options.Timeout), after(r.options.IdleTimeout)
 	for r.reason == "" {
 		select {
 		case <-r.root.ended:
 			return
 		case <-r.canceled:
 			r.reason = record.ReasonCanceled
-		case <-r.deadline:
+		case <-deadline:
 			r.reason = record.ReasonTimeout
 		case <-idle:
 			if left := r.options.IdleTimeout - r.transcript.Idle(); left > 0 {
@@ -54,6 +57,7 @@ func (r *run) supervise(ctx context.Context) {
 			}
 		}
 	}
+	r.patience.end()
 	r.reportStall(r.reason)
 	first, grace := syscall.SIGTERM, r.options.Grace
 	if r.reason == record.ReasonCanceled {
@@ -98,6 +102,7 @@ func (r *run) cancel(signal syscall.Signal) {
 	if r.canceledAt.IsZero() {
 		r.cancelSignal, r.canceledAt = signal, time.Now()
 		close(r.canceled)
+		r.patience.end()
 	} else if time.Since(r.canceledAt) > repeatWindow {
 		r.hurrying.Do(func() { close(r.hurry) })
 	}

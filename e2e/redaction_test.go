@@ -10,6 +10,7 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
+	"github.com/capture/capture/internal/testkit"
 	"github.com/capture/capture/record"
 )
 
@@ -57,6 +58,18 @@ func TestSecretIsCaughtAcrossWritesAndPauses(t *testing.T) {
 	s.write("job", `for piece in 'a cana' 'ry12' '345 https://me:hun' 'ter2@host/ cust-12' '34 --token=xy' 'zzy end cana'; do printf %s "$piece"; sleep .25; done`)
 	s.sh(`capture run -q -o c --redact 'cust-\d+' -- sh job`)
 	contains(t, s.storedText("c"), "a [redacted] https://me:[redacted]@host/ [redacted] --token=[redacted] end cana")
+}
+
+// The pty is what makes jq colour its output.
+func TestSecretIsCaughtInColourAndInTheHeader(t *testing.T) {
+	t.Parallel()
+	testkit.Need(t, "jq")
+	s := newSandbox(t)
+	s.env = append(s.env, "MY_TOKEN=canary12345", "NO_COLOR=")
+	s.write("token.json", `{"access_token": "from-a-file"}`)
+	got := s.sh(`capture run -q -o c --label api_token=in-a-label --allow-leak "agent $MY_TOKEN" -- jq -C . token.json`)
+	contains(t, got.stdout, "\x1b[", "from-a-file")
+	lacksSecrets(t, "the capture", s.storedText("c"), "from-a-file", "in-a-label", "canary12345")
 }
 
 // A timeout and a leak copy arguments and output into reports, and leave a ledger entry.

@@ -40,6 +40,8 @@ func TestRecorderChangesNothing(t *testing.T) {
 		"nohup":                 {script: `trap '' HUP; $R sh -c 'kill -HUP $$; echo alive'`},
 		"a reader that leaves":  {script: `{ $R yes; echo $? >status; } | head -1; cat status`, linuxOnly: true},
 		"only the writer dies":  {script: `$R sh -c 'yes; echo $? >status' | head -1; cat status`, linuxOnly: true},
+		"only the writer fails": {script: `$R sh -c '(trap "" PIPE; while echo y; do :; done); echo went on >status' 2>&1 | head -1; cat status`, linuxOnly: true},
+		"a full destination":    {script: `$R /bin/echo hi >/dev/full; echo $?`, linuxOnly: true},
 		"no other descriptors":  {script: `$R ls -1 /proc/self/fd 5</dev/null`, linuxOnly: true},
 		"ignored signals":       {script: `trap '' PIPE QUIT TERM USR1 TSTP; $R grep -E 'Sig(Ign|Blk)' /proc/self/status`, linuxOnly: true},
 		"default signals":       {script: `$R grep -E 'Sig(Ign|Blk)' /proc/self/status`, linuxOnly: true},

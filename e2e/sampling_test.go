@@ -121,6 +121,23 @@ func TestStrangersAreNotAdopted(t *testing.T) {
 	s.await("done")
 }
 
+func TestOrphanThatCannotBeToldFromAStrangerIsUnknown(t *testing.T) {
+	t.Parallel()
+	needLinux(t)
+	s := newSandbox(t)
+	s.write("orphan", "#!/bin/sh\necho $$ >pid; "+untilGo+"; echo >done")
+	s.write("job", `until [ -e begin ]; do sleep 0.02; done; (setsid env -i ./orphan &); until [ -s pid ]; do sleep 0.02; done`)
+	recorder := s.start(s.command("sh", "-c", `(`+untilGo+`) & exec capture run -q -o c --trace off --interval 1h --kill-leaks -- sh job`))
+	s.awaitSampleOf("sh job")
+	s.write("begin", "")
+	equal(t, "status", shellStatus(recorder), 0)
+	end := only[*record.End](t, s.whole("c"))
+	equal(t, "leak check", end.LeakCheck, record.LeaksUnknown)
+	contains(t, end.Detail, "pid "+s.await("pid"))
+	s.write("go", "")
+	s.await("done")
+}
+
 func TestSharedPagesCountOnce(t *testing.T) {
 	t.Parallel()
 	needLinux(t)

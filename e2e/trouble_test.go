@@ -48,6 +48,34 @@ func TestTimeoutWorksWhileNobodyReads(t *testing.T) {
 	equal(t, "reason", only[*record.End](t, s.whole("c")).Reason, record.ReasonTimeout)
 }
 
+func TestTimeoutWorksWhileNobodyReadsStderr(t *testing.T) {
+	t.Parallel()
+	s := newSandbox(t)
+	s.sh(`{ capture run -o c --timeout 500ms -- yes 2>&1; echo $? >status; } | until [ -s status ]; do sleep 0.05; done`)
+	equal(t, "status", s.read("status"), "124\n")
+	only[*record.Stall](t, s.whole("c"))
+}
+
+func TestOutputThatIsNotReadInTimeIsNoSuccess(t *testing.T) {
+	t.Parallel()
+	s := newSandbox(t)
+	// The command's own pipe takes all of it, but the one after the recorder is already full.
+	got := s.sh(`{ yes & filler=$!; capture run -q -o c --no-pty --timeout 2s -- sh -c 'sleep 0.3; seq 2000; sleep 0.1; seq 2001 2500'
+		echo $? >status; kill $filler; } | until [ -s status ]; do sleep 0.05; done`)
+	equal(t, "status", s.read("status"), "124\n")
+	contains(t, got.stderr, "only in the capture")
+	all := s.whole("c")
+	equal(t, "lines stored", strings.Count(storedOutput(all, record.Stdout), "\n"), 2500)
+}
+
+func TestTimeoutWorksWhileTheFileIsBlocked(t *testing.T) {
+	t.Parallel()
+	got := newSandbox(t).sh(`mkfifo f; exec 3<>f
+		capture run -q -o f --timeout 1s --grace 1s -- sh -c 'od -An -tx1 /dev/urandom' >/dev/null 3>&-`)
+	equal(t, "status", got.status, 124)
+	contains(t, got.stderr, "took no data")
+}
+
 func TestCancelLeavesNoSurvivor(t *testing.T) {
 	t.Parallel()
 	needLinux(t)

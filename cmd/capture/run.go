@@ -76,16 +76,32 @@ func runAndReport(ctx context.Context, options capture.Options, flags *runFlags)
 		return exitError{result.End.ExitStatus, err}
 	}
 	if !flags.quiet {
-		file := options.File
-		if result.FileError != nil {
-			file = ""
-		}
-		report.Closing(os.Stderr, &result.End, &result.Coverage, file)
+		printClosing(&result, options.File)
 	}
 	if result.Interrupted {
 		dieOfInterrupt(result.InterruptTyped)
 	}
 	return exitError{status: result.End.ExitStatus}
+}
+
+// printClosing does not let a stderr that nobody reads hold up a run that had to end.
+func printClosing(result *capture.Result, file string) {
+	if result.FileError != nil {
+		file = ""
+	}
+	printed := make(chan struct{})
+	go func() {
+		defer close(printed)
+		report.Closing(os.Stderr, &result.End, &result.Coverage, file)
+	}()
+	var tooLate <-chan time.Time
+	if reason := result.End.Reason; reason != record.ReasonExited && reason != record.ReasonSignaled {
+		tooLate = time.After(time.Second)
+	}
+	select {
+	case <-printed:
+	case <-tooLate:
+	}
 }
 
 func defaultFile(runID string) string {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/capture/capture/capture"
 	"github.com/capture/capture/internal/reap"
@@ -58,14 +59,10 @@ func runInLedger(ctx context.Context, options capture.Options, detached bool) (c
 			}
 		}
 	}
-	leftovers, notify := false, options.Notify
-	options.Notify = func(r record.Record) {
-		if leak, ok := r.(*record.Leak); ok && leak.Fate != record.FateKilled && leak.Fate != record.FateHungUp {
-			leftovers = true
-		}
-		notify(r)
-	}
 	result, runErr := capture.Run(ctx, options)
+	leftovers := slices.ContainsFunc(result.Leaks, func(leak *record.Leak) bool {
+		return leak.Fate != record.FateKilled && leak.Fate != record.FateHungUp
+	})
 	clean := !leftovers && result.End.LeakCheck != record.LeaksUnknown
 	stays, err := keeper.Finish(result.End.Reason, result.End.ExitStatus, clean)
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"reflect"
+	"slices"
 	"strconv"
 	"sync"
 	"time"
@@ -121,28 +122,32 @@ func (c *Console) Start() {
 	c.startKeyboard()
 }
 
-// Drain delivers what the command wrote, and says whether something still held
-// the output. Such a holder is waited for only as long as linger, and a slow
-// reader only until abandon is closed.
-func (c *Console) Drain(linger time.Duration, abandon <-chan struct{}) (held bool) {
+// Finish lets the copying end once all that the command wrote is delivered.
+// Whatever still holds the output is waited for only as long as linger.
+func (c *Console) Finish(linger time.Duration) {
 	c.stopKeyboard()
 	for _, l := range c.lanes {
 		l.finish(time.Now().Add(linger))
 	}
-	drained := make(chan struct{})
-	go func() {
-		c.copying.Wait()
-		close(drained)
-	}()
-	select {
-	case <-drained:
-	case <-abandon:
-	}
-	for _, l := range c.lanes {
-		held = held || l.held.Load()
-	}
-	return held
 }
+
+// Wait returns when the copying has ended.
+func (c *Console) Wait() { c.copying.Wait() }
+
+// Abandon gives up on a slow reader after Finish. What it has not taken still goes to the tap.
+func (c *Console) Abandon() {
+	for _, l := range c.lanes {
+		l.abandon(c.options)
+	}
+}
+
+// Held says that something still held the output when the copying ended.
+func (c *Console) Held() bool {
+	return slices.ContainsFunc(c.lanes, func(l *lane) bool { return l.held.Load() })
+}
+
+// Failed says that stdout could not be written, though its reader had not left.
+func (c *Console) Failed() bool { return c.lanes[0].failed.Load() }
 
 // Close restores the user's terminal and closes the ptys or pipes.
 func (c *Console) Close() {

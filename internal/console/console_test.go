@@ -47,7 +47,9 @@ func TestSlowReaderGetsAllThatWasWrittenWhileTheOutputIsHeld(t *testing.T) {
 		<-reader.asked
 		rest := strings.Repeat("more\n", 100)
 		_, _ = holder.WriteString(rest)
-		if held := c.Drain(0, nil); !held || reader.String() != "first\n"+rest {
+		c.Finish(0)
+		c.Wait()
+		if held := c.Held(); !held || reader.String() != "first\n"+rest {
 			t.Errorf("with NoPTY %v: held %v, got %q", noPTY, held, reader.String())
 		}
 		holder.Close()

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"sync"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -29,6 +30,12 @@ type lane struct {
 	finishing   atomic.Bool
 	held        atomic.Bool
 	prompting   atomic.Bool
+	// broken says that the reader has left, and failed that it could not be written to.
+	broken, failed atomic.Bool
+
+	// reading keeps what is read in order on its way to the tap.
+	reading   sync.Mutex
+	abandoned bool
 }
 
 func openPipeLane(stream record.Stream, destination io.Writer) (*lane, error) {
@@ -42,10 +49,14 @@ func openPipeLane(stream record.Stream, destination io.Writer) (*lane, error) {
 func (l *lane) copy(options Options) {
 	buffer := make([]byte, readBytes)
 	for {
-		n, err := l.source.Read(buffer)
-		l.deliver(buffer[:n], options)
+		data, err := l.take(buffer, (*os.File).Read, options)
+		l.deliver(data, options)
 		if errors.Is(err, os.ErrDeadlineExceeded) {
-			l.held.Store(l.copyBacklog(buffer, options))
+			l.readBacklog(func() (int, error) {
+				data, err := l.take(buffer, readWithoutWaiting, options)
+				l.deliver(data, options)
+				return len(data), err
+			})
 		}
 		// A pty ends with EIO and a pipe with EOF.
 		if err != nil {
@@ -54,28 +65,59 @@ func (l *lane) copy(options Options) {
 	}
 }
 
-// copyBacklog delivers what is already buffered, and says whether more could follow.
-func (l *lane) copyBacklog(buffer []byte, options Options) (held bool) {
+// take reads once, and shows the result to the tap.
+func (l *lane) take(buffer []byte, read func(*os.File, []byte) (int, error), options Options) ([]byte, error) {
+	l.reading.Lock()
+	defer l.reading.Unlock()
+	if l.abandoned {
+		return nil, io.EOF
+	}
+	return l.tap(buffer, read, options)
+}
+
+func (l *lane) tap(buffer []byte, read func(*os.File, []byte) (int, error), options Options) ([]byte, error) {
+	n, err := read(l.source, buffer)
+	if n <= 0 {
+		return nil, err
+	}
+	options.Tap(l.stream, buffer[:n])
+	return buffer[:n], err
+}
+
+// readBacklog calls next until what was already buffered is read, and notes whether more could follow.
+func (l *lane) readBacklog(next func() (int, error)) {
 	backlog := pipeBacklogBytes
 	if l.isPTY {
 		backlog = ptyBacklogBytes
 	}
 	for backlog > 0 {
-		n, err := readWithoutWaiting(l.source, buffer)
-		if n <= 0 {
-			return errors.Is(err, syscall.EAGAIN)
+		n, err := next()
+		if n == 0 {
+			// A pty that refuses writes never reports that it was closed.
+			l.held.Store(errors.Is(err, syscall.EAGAIN) && !l.broken.Load())
+			return
 		}
-		l.deliver(buffer[:n], options)
 		backlog -= n
 	}
-	return true
+	l.held.Store(true)
+}
+
+// abandon takes the source over from a copy that is stuck in a write.
+func (l *lane) abandon(options Options) {
+	l.reading.Lock()
+	defer l.reading.Unlock()
+	l.abandoned = true
+	buffer := make([]byte, readBytes)
+	l.readBacklog(func() (int, error) {
+		data, err := l.tap(buffer, readWithoutWaiting, options)
+		return len(data), err
+	})
 }
 
 func (l *lane) deliver(data []byte, options Options) {
 	if len(data) == 0 {
 		return
 	}
-	options.Tap(l.stream, data)
 	l.prompting.Store(endsInPrompt(l.prompting.Load(), data))
 	for len(data) > 0 && l.destination != nil {
 		n, err := l.destination.Write(data)
@@ -87,9 +129,11 @@ func (l *lane) deliver(data []byte, options Options) {
 			time.Sleep(time.Millisecond)
 		case readerIsGone(err) || errors.Is(err, io.ErrClosedPipe):
 			l.destination = nil
+			l.broken.Store(true)
 			l.breakPipe(options)
 		default:
 			l.destination = nil
+			l.failed.Store(true)
 			options.Warn(fmt.Errorf("the command's %s is still recorded, but no longer passed on: %w", l.stream, err))
 		}
 	}

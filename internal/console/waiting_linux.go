@@ -31,7 +31,7 @@ func (l *lane) hasWaitingReader() bool { return l.isBusy(unix.Read) }
 
 // breakPTY gives SIGPIPE to exactly those who write next, as a pipe would:
 // it stops the pty's output, and signals whoever then blocks on it. A writer
-// that ignores the signal needs an error, which only hanging up can give.
+// that ignores the signal needs an error.
 func (l *lane) breakPTY(options Options) {
 	_ = control(l.commandEnd, func(fd int) error { return unix.IoctlSetInt(fd, unix.TCXONC, unix.TCOOFF) })
 	var signalled []int
@@ -53,9 +53,20 @@ func (l *lane) breakPTY(options Options) {
 			if len(signalled) == 0 {
 				options.BrokenPipe(0)
 			}
-			l.source.Close()
+			l.refuseWrites()
 			return
 		}
+	}
+}
+
+// refuseWrites makes each later write fail with EIO. Closing the pty does too, but
+// hangs up on the whole session. Linux marks a pty as failed when it is opened while locked.
+func (l *lane) refuseWrites() {
+	_ = control(l.commandEnd, func(fd int) error { return unix.IoctlSetInt(fd, unix.TCXONC, unix.TCOON) })
+	_ = control(l.source, func(fd int) error { return unix.IoctlSetPointerInt(fd, unix.TIOCSPTLCK, 1) })
+	l.isBusy(unix.Write)
+	if control(l.commandEnd, func(fd int) error { _, err := unix.Write(fd, nil); return err }) == nil {
+		l.source.Close()
 	}
 }
 

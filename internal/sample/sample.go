@@ -140,6 +140,16 @@ func (s *Sampler) SawChild() bool {
 	return slices.ContainsFunc(s.walk.rows, func(row tree.Row) bool { return row.AwaitsReaping })
 }
 
+// Doubt says why the last pass, even if it found nothing, cannot call the tree empty.
+func (s *Sampler) Doubt() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.walk.unclaimed == 0 {
+		return nil
+	}
+	return fmt.Errorf("the orphan with pid %d has neither the run's session nor its token, and may be the command's or another's", s.walk.unclaimed)
+}
+
 // RootStart is when the root began, once it is confirmed.
 func (s *Sampler) RootStart() process.Start {
 	s.mu.Lock()

@@ -25,6 +25,8 @@ type walk struct {
 	looks map[int]int
 	// hole is the first failure that may have hidden a process.
 	hole error
+	// unclaimed is a live orphan that began during the run, and may be the command's or a stranger's.
+	unclaimed int
 }
 
 func (w *walk) run(options *Options, rootStart process.Start, search bool) {
@@ -33,7 +35,7 @@ func (w *walk) run(options *Options, rootStart process.Start, search bool) {
 	}
 	clear(w.taken)
 	w.Options, w.rootStart = options, rootStart
-	w.rows, w.expanded, w.gone, w.truncated, w.hole = w.rows[:0], 0, w.gone[:0], false, nil
+	w.rows, w.expanded, w.gone, w.truncated, w.hole, w.unclaimed = w.rows[:0], 0, w.gone[:0], false, nil, 0
 
 	// Known processes come first: they stay in the tree whoever has become their parent.
 	w.members = w.Tree.Members(w.members[:0])
@@ -98,7 +100,11 @@ func (w *walk) takeChildren(parent int, belongs func(process.Facts) bool) {
 
 func (w *walk) takeAdopted() {
 	w.takeChildren(w.self, func(facts process.Facts) bool {
-		return !w.Orphans.Shared || facts.SessionID == w.RootPID || w.carriesToken(facts)
+		ours := !w.Orphans.Shared || facts.SessionID == w.RootPID || w.carriesToken(facts)
+		if !ours && facts.State != process.Zombie && !w.predatesRoot(facts) {
+			w.unclaimed = facts.PID
+		}
+		return ours
 	})
 }
 
@@ -131,9 +137,13 @@ func (w *walk) takeStrays(search bool) {
 	}
 }
 
-func (w *walk) carriesToken(facts process.Facts) bool {
+func (w *walk) predatesRoot(facts process.Facts) bool {
 	start, root := facts.Start, w.rootStart
-	if start.Differs(root) && (start.Ticks < root.Ticks || start.Ticks == 0 && start.UnixMS < root.UnixMS) {
+	return start.Differs(root) && (start.Ticks < root.Ticks || start.Ticks == 0 && start.UnixMS < root.UnixMS)
+}
+
+func (w *walk) carriesToken(facts process.Facts) bool {
+	if w.predatesRoot(facts) {
 		return false
 	}
 	token, err := w.Source.Token(facts.PID)
