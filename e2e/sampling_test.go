@@ -139,14 +139,23 @@ func TestOrphanThatCannotBeToldFromAStrangerIsUnknown(t *testing.T) {
 }
 
 func TestSharedPagesCountOnce(t *testing.T) {
+	t.Run("inherited", func(t *testing.T) { testSharedPages(t, `data = b"x" * size`, "") })
+	t.Run("mapped", func(t *testing.T) {
+		testSharedPages(t, "data = mmap.mmap(-1, size)\nfor at in range(0, size, 4096): data[at] = 1", "data[::4096]")
+	})
+}
+
+func testSharedPages(t *testing.T, beforeForks, afterForks string) {
 	t.Parallel()
 	needLinux(t)
 	testkit.Need(t, "python3")
 	s := newSandbox(t)
 	s.write("forks.py", `
-import os, time
-data = b"x" * 100_000_000
+import mmap, os, time
+size = 100_000_000
+`+beforeForks+`
 parent = all(os.fork() for _ in range(3))
+`+afterForks+`
 while not os.path.exists("go"): time.sleep(0.02)
 for _ in range(3 * parent): os.wait()
 `)

@@ -10,6 +10,8 @@ import (
 	"os"
 	"strings"
 
+	"github.com/prometheus/procfs"
+
 	"github.com/capture/capture/internal/guard"
 	"github.com/capture/capture/internal/proc"
 	"github.com/capture/capture/process"
@@ -115,19 +117,33 @@ func (s *Source) Token(pid int) (string, error) {
 // PSS returns the resident bytes of pid, with each shared page divided among the
 // processes that map it. The kernel walks the page tables for this: it is dear.
 func (s *Source) PSS(pid int) (uint64, error) {
+	return s.readMemory(pid, "smaps_rollup", func(files procfs.Proc) (uint64, error) {
+		rollup, err := files.ProcSMapsRollup()
+		return rollup.Pss, err
+	})
+}
+
+// MappedRSS returns the resident bytes of pid that are files or shared memory.
+func (s *Source) MappedRSS(pid int) (uint64, error) {
+	return s.readMemory(pid, "statm", func(files procfs.Proc) (uint64, error) {
+		pages, err := files.Statm()
+		return pages.SHRBytes(), err
+	})
+}
+
+func (s *Source) readMemory(pid int, file string, read func(procfs.Proc) (uint64, error)) (uint64, error) {
 	thread := pid
 	if w := s.watches[pid]; w != nil && w.thread != 0 {
 		thread = w.thread
 	}
-	pss, err := guard.Read(&s.guard, s.path(pid, "smaps_rollup"), func() (uint64, error) {
+	size, err := guard.Read(&s.guard, s.path(pid, file), func() (uint64, error) {
 		files, err := s.library.Proc(thread)
 		if err != nil {
 			return 0, err
 		}
-		rollup, err := files.ProcSMapsRollup()
-		return rollup.Pss, err
+		return read(files)
 	})
-	return pss, s.explain(pid, err)
+	return size, s.explain(pid, err)
 }
 
 // explainOptional is explain for a file that a process without memory, such as a zombie, lacks.

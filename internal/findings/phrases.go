@@ -28,6 +28,8 @@ func Outcome(end *record.End) string {
 		return sentence("Ended after %s with an unknown status", wall)
 	case *end.ExitCode != 0:
 		return sentence("Failed with %s after %s", status, wall)
+	case end.ExitStatus == 1:
+		return sentence("Succeeded in %s, but its output could not be delivered (exit 1)", wall)
 	case end.ExitStatus != 0 && end.LeakCheck != record.LeaksNone:
 		return sentence("Succeeded in %s, but failed the leak check (exit %d)", wall, end.ExitStatus)
 	}

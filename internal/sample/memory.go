@@ -14,11 +14,14 @@ const (
 	shortestRest = 200 * time.Millisecond
 	// A share that moves by less than this fraction is only the host's other processes coming and going.
 	steadyFraction = 32
+	// An RSS that has moved this far is worth a look at how much of it is mapped.
+	mappedStep = 8 << 20
 )
 
 // pssReader is a source that knows a process's proportional share of its pages.
 type pssReader interface {
 	PSS(pid int) (uint64, error)
+	MappedRSS(pid int) (uint64, error)
 }
 
 // A memoryMeter counts shared pages once. That takes a walk of every page, so
@@ -38,9 +41,11 @@ type share struct {
 	forkedOnly       bool
 	exe              string
 	pssThen, rssThen uint64
-	cpu              time.Duration
-	rss, current     *uint64
-	round            int
+	// mapped is the RSS in files and shared memory, read when the whole RSS was mappedAt.
+	mapped, mappedAt, mappedThen uint64
+	cpu                          time.Duration
+	rss, current                 *uint64
+	round                        int
 }
 
 // measure fills in the Memory of each row.
@@ -58,11 +63,20 @@ func (m *memoryMeter) measure(rows []tree.Row, now time.Time) record.MemoryMetho
 	sweep := m.stale && !now.Before(m.nextSweep)
 	m.stale = m.stale && !sweep
 	began, measured := time.Now(), 0
+	var widest *tree.Row
+	var mapped, mappedThen uint64
 	for i := range rows {
 		if row := &rows[i]; row.RSS != nil && row.State != process.Zombie {
-			row.Memory = m.measureOne(row, sweep)
+			s := m.measureOne(row, sweep)
+			if row.Memory, mappedThen = s.current, max(mappedThen, s.mappedThen); s.mapped > mapped {
+				widest, mapped = row, s.mapped
+			}
 			measured++
 		}
+	}
+	// Pages mapped since the sweep may be the same ones in every process. Only the rise of the largest is sure.
+	if mapped > mappedThen {
+		widest.Memory = new(min(*widest.RSS, *widest.Memory+mapped-mappedThen))
 	}
 	if sweep {
 		m.nextSweep = now.Add(max(time.Since(began)*restPerSweep, shortestRest))
@@ -73,7 +87,7 @@ func (m *memoryMeter) measure(rows []tree.Row, now time.Time) record.MemoryMetho
 	return record.MemoryPSS
 }
 
-func (m *memoryMeter) measureOne(row *tree.Row, sweep bool) *uint64 {
+func (m *memoryMeter) measureOne(row *tree.Row, sweep bool) *share {
 	s, rss := m.shares[row.PID], *row.RSS
 	if s == nil || s.start != row.Start || s.forkedOnly != row.ForkedOnly || s.exe != row.Exe {
 		s = &share{start: row.Start, forkedOnly: row.ForkedOnly, exe: row.Exe}
@@ -87,15 +101,20 @@ func (m *memoryMeter) measureOne(row *tree.Row, sweep bool) *uint64 {
 		s.cpu, m.stale = *row.CPU, true
 	}
 	s.round, s.rss = m.round, row.RSS
+	if distance(rss, s.mappedAt) >= mappedStep {
+		if mapped, err := m.reader.MappedRSS(row.PID); err == nil {
+			s.mapped, s.mappedAt = min(mapped, rss), rss
+		}
+	}
 	if sweep {
 		if pss, err := m.reader.PSS(row.PID); err == nil && distance(pss, s.estimate(rss)) > pss/steadyFraction {
-			s.pssThen, s.rssThen = pss, rss
+			s.pssThen, s.rssThen, s.mappedThen = pss, rss, s.mapped
 		}
 	}
 	if estimate := s.estimate(rss); s.current == nil || *s.current != estimate {
 		s.current = &estimate
 	}
-	return s.current
+	return s
 }
 
 func (m *memoryMeter) forgetGone() {
@@ -107,9 +126,10 @@ func (m *memoryMeter) forgetGone() {
 	}
 }
 
-// estimate takes the pages gained or lost since the sweep to be private.
+// estimate takes the pages gained or lost since the sweep to be private, and leaves out those newly mapped.
 func (s *share) estimate(rss uint64) uint64 {
-	return min(rss, max(s.pssThen+rss, s.rssThen)-s.rssThen)
+	counted := s.rssThen + max(s.mapped, s.mappedThen) - s.mappedThen
+	return min(rss, max(s.pssThen+rss, counted)-counted)
 }
 
 func distance(a, b uint64) uint64 { return max(a, b) - min(a, b) }
