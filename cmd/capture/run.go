@@ -23,6 +23,7 @@ func runCommand() *cobra.Command {
 		Long: `Run a command under a pty, and record its output, process tree and resource use.
 
 The exit status is the command's own, or 128+N if signal N ended it, except for:
+    1  it succeeded, but its output could not be delivered
   123  it succeeded, but leaked a process under --fail-on-leak
   124  --timeout or --idle-timeout stopped it
   125  the recorder failed before the command started
