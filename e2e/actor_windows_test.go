@@ -18,9 +18,10 @@ import (
 	"golang.org/x/term"
 )
 
-// Windows has no sh, so the test binary is its own workload: "act STEP..." does
-// each step in turn. The steps after "then" are those of the child that is started.
-func init() {
+// actIfAsked makes the test binary its own workload, since Windows has no sh: "act STEP..."
+// does each step in turn, and gives those after "then" to the child that is started.
+// It cannot be an init function, as Go handles no Ctrl-C until those have returned.
+func actIfAsked() {
 	if len(os.Args) > 1 && os.Args[1] == "act" {
 		perform(os.Args[2:])
 		os.Exit(0)

@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"regexp"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -40,7 +41,9 @@ func TestExportEveryFormatByNameAndBySuffix(t *testing.T) {
 		contains(t, named.stdout, "cc")
 		equal(t, suffix, s.capture("export", "a.ndjson.zst", "-o", "out"+suffix), outcome{})
 		equal(t, suffix+" file", s.read("out"+suffix), named.stdout)
-		equal(t, format+" of a pipe", s.sh("cat a.ndjson.zst | capture export - -f "+format), named)
+		piped := s.command("capture", "export", "-", "-f", format)
+		piped.Stdin = strings.NewReader(s.read("a.ndjson.zst"))
+		equal(t, format+" of a pipe", s.run(piped), named)
 		contains(t, string(page), "`"+format+"`", "| `"+suffix+"` |")
 	}
 }
@@ -71,7 +74,7 @@ func TestRefusedExportLosesNothing(t *testing.T) {
 	}
 	for format := range s.exportFormats() {
 		refusals["notes -o earlier -f "+format] = "notes: not a capture file"
-		if _, err := os.Stat("/dev/full"); err == nil {
+		if _, err := os.Stat("/dev/full"); err == nil && runtime.GOOS != "windows" {
 			refusals["c -o /dev/full -f "+format] = "capture: write /dev/full: no space left"
 		}
 	}

@@ -23,6 +23,7 @@ import (
 var binDir string
 
 func TestMain(m *testing.M) {
+	actIfAsked()
 	os.Exit(runTests(m))
 }
 
@@ -116,6 +117,7 @@ func (s *sandbox) capture(args ...string) outcome {
 // sh runs a script in which $R is a quiet recorder that writes the file "c".
 func (s *sandbox) sh(script string) outcome {
 	s.t.Helper()
+	testkit.Need(s.t, "sh")
 	return s.run(s.command("sh", "-c", "R='capture run -q -o c --'\n"+script))
 }
 

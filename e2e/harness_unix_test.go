@@ -11,3 +11,6 @@ import (
 func detachFromTerminal(cmd *exec.Cmd) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 }
+
+// actIfAsked has nothing to do where workloads are written in sh.
+func actIfAsked() {}

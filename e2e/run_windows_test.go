@@ -126,9 +126,14 @@ func TestArgumentsArriveWhole(t *testing.T) {
 	s := newSandbox(t)
 	must(0, os.Mkdir(s.path("my tools"), 0o755))
 	s.write(`my tools\relay.cmd`, fmt.Sprintf("@\"%s\" act args %%*\r\n", actor()[0]))
-	want := []string{"plain", "", "two words", `C:\a dir\`, "a&echo ran>ran", "(x|y)", "^", "a=b,c;d", "!PATH!", "grüße", `say "hi"`, `"&echo ran>ran`, "%PATH%", "100%"}
-	// Wine's cmd.exe differs on the rest, which internal/launch checks as text.
-	forPrograms := slices.Concat(want, []string{`say "hi"`, `\"`, "%PATH%", "line\nbreak", "😀"})
+	want := []string{"plain", "", "two words", `C:\a dir\`, "a&echo ran>ran", "(x|y)", "^", "a=b,c;d", "!PATH!", "grüße", `say "hi"`}
+	forPrograms := slices.Concat(want, []string{`\"`, "%PATH%", "line\nbreak", "😀"})
+	// Wine's cmd.exe has other rules for percent signs.
+	if !underWine() {
+		want = append(want, "%PATH%", "100%")
+	}
+	// This comes last, since a Go program reads on to the end of the line after a lone quote.
+	want = append(want, `"&echo>ran`)
 	for _, c := range []struct{ program, arguments []string }{
 		{actor("args"), forPrograms},
 		{[]string{"my tools/relay"}, want},
@@ -141,6 +146,9 @@ func TestArgumentsArriveWhole(t *testing.T) {
 		if diff := cmp.Diff(c.arguments, arrived); diff != "" {
 			t.Errorf("%v:\n%s", c.program, diff)
 		}
+	}
+	if _, err := os.Stat(s.path("ran")); err == nil {
+		t.Error("an argument ran as a command")
 	}
 }
 
