@@ -5,6 +5,8 @@ linters:
   default: standard
   enable: [depguard, errorlint, misspell, nolintlint, revive, unconvert, unparam]
   settings:
+    errcheck:
+      exclude-functions: [golang.org/x/sys/windows.CloseHandle]
     depguard:
       rules:
         # Data flows one way; see docs/architecture.md.

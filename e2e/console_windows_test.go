@@ -111,7 +111,7 @@ func TestACommandThatSharesTheConsoleGetsCtrlCAndItsGrace(t *testing.T) {
 }
 
 func TestATypedCtrlCReachesTheCommand(t *testing.T) {
-	if false {
+	if underWine() {
 		t.Skip("Wine's pseudo console takes Ctrl-C for the end of its input")
 	}
 	for _, flags := range []string{"", "--no-pty", "--no-pty --timeout 1h"} {

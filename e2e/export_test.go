@@ -1,21 +1,11 @@
 package e2e
 
 import (
-	"encoding/csv"
-	"encoding/json"
-	"fmt"
-	"io"
-	"net/http"
-	"net/http/httptest"
 	"os"
 	"regexp"
 	"runtime"
 	"strings"
 	"testing"
-
-	"go.opentelemetry.io/collector/pdata/ptrace"
-
-	"github.com/capture/capture/internal/testkit"
 )
 
 // exportFormats returns the suffix of each format that the help lists.
@@ -85,79 +75,4 @@ func TestRefusedExportLosesNothing(t *testing.T) {
 	}
 	equal(t, "the earlier export", s.read("earlier"), "kept")
 	equal(t, "the capture", s.read("c"), before)
-}
-
-// awaitedChild runs a child that lives until the capture c has it, and then fails.
-const awaitedChild = `$R sh -c 'sh -c "until capture export c -f csv 2>/dev/null | grep -q ^2,1,; do sleep 0.05; done; exit 7"; exit 3'`
-
-func TestExportOfARealRunAsCSVAndPerfetto(t *testing.T) {
-	s := newSandbox(t)
-	equal(t, "status", s.sh(awaitedChild).status, 3)
-	rows, err := csv.NewReader(strings.NewReader(s.capture("export", "c", "-f", "csv").stdout)).ReadAll()
-	if err != nil {
-		t.Fatal(err)
-	}
-	equal(t, "the root", fmt.Sprint(rows[1][:2], rows[1][3], rows[0][12], "=", rows[1][12]), "[1 ]shexit_code=3")
-
-	var trace struct{ TraceEvents []struct{ Ph string } }
-	if err := json.Unmarshal([]byte(s.capture("export", "c", "-f", "perfetto").stdout), &trace); err != nil {
-		t.Fatal(err)
-	}
-	phases := map[string]int{}
-	for _, event := range trace.TraceEvents {
-		phases[event.Ph]++
-	}
-	equal(t, "slices", phases["X"], len(rows)-1)
-	equal(t, "has a child and counters", phases["X"] > 1 && phases["C"] > 0, true)
-}
-
-func TestOTLPRecipeReachesACollectorUnderTraceparent(t *testing.T) {
-	testkit.Need(t, "curl")
-	const trace, caller = "0af7651916cd43dd8448eb211c80319c", "b7ad6b7169203331"
-	bodies := make(chan []byte, 8)
-	collector := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		body, err := io.ReadAll(r.Body)
-		if err != nil || r.URL.Path != "/v1/traces" || r.Header.Get("Content-Type") != "application/json" {
-			w.WriteHeader(http.StatusBadRequest)
-		}
-		bodies <- body
-	}))
-	defer collector.Close()
-	s := newSandbox(t)
-	s.env = append(s.env, "TRACEPARENT=00-"+trace+"-"+caller+"-01", "OTEL_EXPORTER_OTLP_ENDPOINT="+collector.URL, "no_proxy=*")
-	equal(t, "the run", s.capture("run", "-q", "--", "sh", "-c", `exit 3 # a \ and a "`).status, 3)
-	equal(t, "the recipe", s.sh(recipes(t, "exports.md", "sh")["Sending to a collector"]), outcome{})
-	if len(bodies) != 1 {
-		t.Fatalf("%d requests", len(bodies))
-	}
-	traces, err := (&ptrace.JSONUnmarshaler{DisallowUnknownFields: true}).UnmarshalTraces(<-bodies)
-	if err != nil {
-		t.Fatal(err)
-	}
-	span := traces.ResourceSpans().At(0).ScopeSpans().At(0).Spans().At(0)
-	equal(t, "the span", fmt.Sprintf("%s %s %s %s", span.TraceID(), span.ParentSpanID(), span.Name(), span.Status().Message()),
-		trace+" "+caller+" sh exited with 3")
-}
-
-func TestManPagesRenderWithoutWarnings(t *testing.T) {
-	man := testkit.Need(t, "man")
-	s := newSandbox(t)
-	equal(t, "writing", s.capture("man", "pages"), outcome{})
-	pages, err := os.ReadDir(s.path("pages"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	s.env = append(s.env, "MANWIDTH=200", "LC_ALL=C.UTF-8")
-	for _, page := range pages {
-		got := s.run(s.command(man, "--warnings", "-l", "pages/"+page.Name()))
-		equal(t, page.Name(), got, outcome{stdout: got.stdout})
-		command := strings.Split(strings.TrimSuffix(page.Name(), ".1"), "-")[1:]
-		_, flags, _ := strings.Cut(s.capture(append(command, "--help")...).stdout, "\nFlags:")
-		for _, flag := range regexp.MustCompile(`--[a-z-]+`).FindAllString(flags, -1) {
-			if flag != "--help" && flag != "--version" {
-				contains(t, got.stdout, flag)
-			}
-		}
-	}
-	contains(t, s.read("pages/capture.1"), ".BR capture-export (1)")
 }

@@ -10,7 +10,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -50,14 +49,6 @@ func buildTags() string {
 		return "portable"
 	}
 	return ""
-}
-
-// needLinux skips a test of what only procfs, a subreaper or a tracer can give.
-func needLinux(t *testing.T) {
-	t.Helper()
-	if portable || runtime.GOOS != "linux" {
-		t.Skip("needs the Linux build")
-	}
 }
 
 // A sandbox is a working folder and a state folder that belong to one test.
@@ -112,13 +103,6 @@ func (s *sandbox) run(cmd *exec.Cmd) outcome {
 func (s *sandbox) capture(args ...string) outcome {
 	s.t.Helper()
 	return s.run(s.command("capture", args...))
-}
-
-// sh runs a script in which $R is a quiet recorder that writes the file "c".
-func (s *sandbox) sh(script string) outcome {
-	s.t.Helper()
-	testkit.Need(s.t, "sh")
-	return s.run(s.command("sh", "-c", "R='capture run -q -o c --'\n"+script))
 }
 
 // start starts cmd, and kills it at the end of the test if it is still there.

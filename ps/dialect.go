@@ -1,3 +1,5 @@
+//go:build unix
+
 package ps
 
 // A column is one fact that ps can print.

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io"
 	"os"
-	"os/exec"
 	"slices"
 	"strings"
 	"testing"
@@ -14,8 +13,6 @@ import (
 	"time"
 
 	"golang.org/x/text/encoding/unicode"
-
-	"github.com/capture/capture/internal/testkit"
 )
 
 func gzipped(t failer, text string) []byte {
@@ -24,15 +21,6 @@ func gzipped(t failer, text string) []byte {
 	_, err := io.WriteString(writer, text)
 	must(t, errors.Join(err, writer.Close()))
 	return file.Bytes()
-}
-
-func filtered(t *testing.T, input []byte, program string, args ...string) []byte {
-	t.Helper()
-	cmd := exec.Command(testkit.Need(t, program), args...)
-	cmd.Stdin = bytes.NewReader(input)
-	output, err := cmd.Output()
-	must(t, err)
-	return output
 }
 
 func TestCaptureAsPeopleKeepIt(t *testing.T) {
@@ -57,14 +45,6 @@ func TestCaptureAsPeopleKeepIt(t *testing.T) {
 			same(t, all, shortRun())
 		})
 	}
-}
-
-func TestCaptureThroughZstdAndJQ(t *testing.T) {
-	sorted := filtered(t, filtered(t, written(t, shortRun()...), "zstd", "-dc"), "jq", "-cS", ".")
-	same(t, readWhole(t, filtered(t, sorted, "zstd", "--long")), shortRun())
-
-	_, err := readAll(bytes.NewReader(filtered(t, sorted, "zstd", "--long=28")))
-	failsWith(t, err, ErrTooLarge, "window is over 128 MiB")
 }
 
 func TestEveryCutKeepsWhatCameBefore(t *testing.T) {

@@ -24,5 +24,4 @@ export GOOS=windows GOARCH=amd64 CGO_ENABLED=0
 echo 'package windows; func init() { TestDeleteatFallback = true }' >"$work/wine.go"
 printf '{"Replace": {"%s": "%s"}}' "$("${GO:-go}" env GOROOT)/src/internal/syscall/windows/wine.go" "$work/wine.go" >"$work/overlay.json"
 [ $# -gt 0 ] || set -- ./...
-# With CI empty, a test that needs a Unix program is skipped. The Linux run covers it.
-CI='' CAPTURE_TEST_BIN='C:\capture' "${GO:-go}" test -overlay "$work/overlay.json" -exec wine "$@"
+CAPTURE_TEST_BIN='C:\capture' "${GO:-go}" test -overlay "$work/overlay.json" -exec wine "$@"
