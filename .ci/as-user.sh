@@ -17,8 +17,11 @@ for package; do
 done
 chown -R 65534:65534 "$work"
 
+path="$(go env GOROOT)/bin:/usr/local/bin:/usr/bin:/bin"
+# These two record nothing, and their programs are installed inside the checkout.
+left_out='TestDuckDBRecipes|TestActionAndWorkflowsPassActionlint'
 for package; do
 	printf '%s: ' "$package"
 	(cd "$work/source/$package" && setpriv --reuid=65534 --regid=65534 --clear-groups \
-		env HOME="$work/home" PATH=/usr/local/bin:/usr/bin:/bin CAPTURE_TEST_BIN="$work/bin" ./tests -test.timeout 10m)
+		env HOME="$work/home" PATH="$path" CAPTURE_TEST_BIN="$work/bin" ./tests -test.timeout 10m -test.skip "$left_out")
 done
