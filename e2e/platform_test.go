@@ -25,12 +25,12 @@ func TestPSRunsOnceAPassAndBacksOffWhenSlow(t *testing.T) {
 	s := newSandbox(t)
 	s.wrapPS("echo >>" + s.path("calls") + "; sleep 0.1")
 	got := s.capture("run", "-q", "-o", "c", "--source=ps", "--", "sh", "-c",
-		`until [ "$(cat calls 2>/dev/null | wc -l)" -ge 5 ]; do sleep 0.05; done`)
+		`until [ "$(cat calls 2>/dev/null | wc -l)" -ge 8 ]; do sleep 0.05; done`)
 	equal(t, "status", got.status, 0)
 	coverage := only[*record.Coverage](t, s.whole("c"))
 	contains(t, coverage.SourceNote, "ps was slow, so passes were up to")
-	// One call may find the dialect, and one may begin after the report is written.
-	if calls := strings.Count(s.read("calls"), "\n"); calls > coverage.Passes+2 || coverage.PassesSkipped < 5 {
+	// One call may find the dialect, one looks for leaks, and one may begin after the report is written.
+	if calls := strings.Count(s.read("calls"), "\n"); calls > coverage.Passes+3 || coverage.PassesSkipped < 5 {
 		t.Errorf("%d calls of ps for %+v", calls, coverage)
 	}
 }

@@ -192,11 +192,11 @@ func checkRandomTree(t *testing.T, s *sandbox, tracer, log string) {
 		if p.parent == nil || p.exit == nil || len(p.execs) != len(logged("exec")) {
 			t.Fatalf("%+v has parent %v, exit %v and %d execs; it logged %q", p.last(), p.parent, p.exit, len(p.execs), logged("exec"))
 		}
-		equal(t, "parent", fmt.Sprint(p.parent.last().PID), logged("parent")[0])
+		equal(t, "parent", fmt.Sprint(p.parent.last().PID), strings.Join(logged("parent"), ","))
 		if p.ending() == "" {
 			unknownCodes++
 		} else {
-			equal(t, "end", p.ending(), logged("end")[0])
+			equal(t, fmt.Sprint("end of ", p.last().PID), p.ending(), strings.Join(logged("end"), ","))
 		}
 		if p.last().Argv == nil && len(p.execs) == 0 {
 			unknownArguments++
@@ -222,8 +222,9 @@ func TestTracersOnRandomTrees(t *testing.T) {
 		for seed := range 8 {
 			// Frequent passes race the tracer for each process.
 			script := fmt.Sprintf("capture run -q -o c --no-pty --trace %s --interval %dms -- ./traced tree %d", tracer, 1+seed%2*49, seed)
-			if checkRandomTree(t, s, tracer, s.succeeds(s.sh(script))); t.Failed() {
-				t.Fatal(script)
+			log := s.succeeds(s.sh(script))
+			if checkRandomTree(t, s, tracer, log); t.Failed() {
+				t.Fatalf("%s logged:\n%s", script, log)
 			}
 		}
 	})

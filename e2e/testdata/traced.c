@@ -56,7 +56,9 @@ static void *spawn(void *arg) {
 	} else if ((child = fork()) == 0) {
 		if (how == 2)
 			become(n);
-		live(n);
+		// n may be on another thread's stack, which a new thread here would reuse.
+		struct node own = *n;
+		live(&own);
 	}
 	dprintf(1, "%d parent %d\n", child, getpid());
 	if (rand_r(&n->seed) % 3)

@@ -55,7 +55,8 @@ func (t *Tree) Describe() []Process {
 func (t *Tree) Remaining() (all, busy int) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	all, busy = len(t.tracing.strangers), len(t.tracing.strangers)
+	all = len(t.tracing.strangers) + len(t.tracing.reapedEarly)
+	busy = all
 	for _, n := range t.present {
 		if n.ended {
 			continue

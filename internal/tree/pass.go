@@ -79,6 +79,7 @@ func (t *Tree) Apply(pass Pass) {
 			})
 		}
 	}
+	t.giveUpOnForks(at - tracerLag)
 	t.compact()
 	t.tracing.endPass(pass.Rows, at)
 	t.totals.method = pass.MemoryMethod

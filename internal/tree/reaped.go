@@ -20,6 +20,13 @@ type Reaping struct {
 	CPU time.Duration
 }
 
+func (r Reaping) exitCode() *int {
+	if r.Signal != "" {
+		return nil
+	}
+	return &r.Code
+}
+
 // Holds says that pid is a process of the tree.
 func (t *Tree) Holds(pid int) bool {
 	t.mu.Lock()
@@ -31,14 +38,22 @@ func (t *Tree) Holds(pid int) bool {
 func (t *Tree) Reaped(r Reaping) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	at := t.since(r.At)
 	t.totals.reaped += r.CPU
-	n := t.byPID[r.PID]
-	if traced := t.tracing.departed[r.PID].node; n == nil && traced != nil {
+	switch traced := t.tracing.departed[r.PID].node; {
+	case t.byPID[r.PID] == nil && traced != nil:
 		t.noteIfHungUp(traced, r)
-		return
+	case t.byPID[r.PID] == nil && t.tracing.whole:
+		// The tracer holds a fork back while it reads the arguments of an ancestor.
+		t.tracing.reapedEarly[r.PID] = r
+		delete(t.tracing.strangers, r.PID)
+	default:
+		t.endByWait(r)
 	}
-	exit := record.Exit{Stamp: record.At(at), Via: record.ViaWait, Signal: r.Signal}
+}
+
+func (t *Tree) endByWait(r Reaping) {
+	at, n := t.since(r.At), t.byPID[r.PID]
+	exit := record.Exit{Stamp: record.At(at), Via: record.ViaWait, ExitCode: r.exitCode(), Signal: r.Signal}
 	if r.Zombie != nil {
 		n = t.observe(&Row{Facts: *r.Zombie}, at)
 		if own := n.facts.CPU; own != nil && r.CPU > 0 {
@@ -48,9 +63,6 @@ func (t *Tree) Reaped(r Reaping) {
 	}
 	if n == nil {
 		return
-	}
-	if r.Signal == "" {
-		exit.ExitCode = &r.Code
 	}
 	t.end(n, exit)
 	t.remove(n)

@@ -2,6 +2,7 @@ package tree
 
 import (
 	"maps"
+	"math"
 	"slices"
 	"time"
 
@@ -29,6 +30,8 @@ type tracing struct {
 	departed map[int]departure
 	// strangers holds when a pass first found each pid whose fork is awaited.
 	strangers map[int]time.Duration
+	// reapedEarly holds the orphans that were reaped before the tracer told of their forks.
+	reapedEarly map[int]Reaping
 	// unclaimed counts the processes whose fork was awaited in vain.
 	unclaimed int64
 	exits     int
@@ -115,8 +118,22 @@ func (tr *tracing) endPass(rows []Row, at time.Duration) {
 	})
 }
 
+// giveUpOnForks records by itself each orphan that was reaped before a moment, and that the tracer has still not ended.
+func (t *Tree) giveUpOnForks(before time.Duration) {
+	for pid, r := range t.tracing.reapedEarly {
+		if t.since(r.At) < before {
+			delete(t.tracing.reapedEarly, pid)
+			if t.byPID[pid] == nil {
+				t.tracing.unclaimed++
+				t.endByWait(r)
+			}
+		}
+	}
+}
+
 // finishTracing introduces the forks that still live, and owns up to the processes that only the sampler found.
 func (t *Tree) finishTracing() {
+	t.giveUpOnForks(math.MaxInt64)
 	for _, n := range t.present {
 		t.announce(n)
 	}

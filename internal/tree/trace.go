@@ -30,7 +30,7 @@ type traced struct {
 func (t *Tree) Follow() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.tracing = tracing{whole: true, departed: make(map[int]departure), strangers: make(map[int]time.Duration)}
+	t.tracing = tracing{whole: true, departed: map[int]departure{}, strangers: map[int]time.Duration{}, reapedEarly: map[int]Reaping{}}
 	t.root.followed, t.root.unannounced = true, true
 }
 
@@ -133,6 +133,11 @@ func (t *Tree) traceExit(n *node, event *trace.Event, at time.Duration) {
 	if event.CPU != nil {
 		n.facts.CPU = new(max(*event.CPU, value(n.facts.CPU)))
 		exit.CPUMS = milliseconds(n.facts.CPU)
+	}
+	if r, reaped := t.tracing.reapedEarly[event.PID]; reaped {
+		delete(t.tracing.reapedEarly, event.PID)
+		exit.ExitCode, exit.Signal = r.exitCode(), r.Signal
+		t.noteIfHungUp(n, r)
 	}
 	t.end(n, exit)
 	t.remove(n)

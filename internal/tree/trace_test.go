@@ -64,6 +64,10 @@ func (r *race) look(state process.State, argv ...string) Pass {
 func (r *race) see(argv ...string) { r.Apply(r.look(process.Running, argv...)) }
 func (r *race) miss()              { r.Apply(Pass{Began: r.tick(), Gone: []Member{{PID: 11}}}) }
 
+func (r *race) reap() {
+	r.Reaped(Reaping{PID: 11, At: r.tick(), Zombie: &process.Facts{PID: 11, ParentPID: 9, State: process.Zombie}})
+}
+
 func TestTracerAndSamplerAgree(t *testing.T) {
 	const cc, ended = "2 of 1 by exec: cc", "2 ends by tracer"
 	for _, c := range []struct {
@@ -131,6 +135,15 @@ func TestTracerAndSamplerAgree(t *testing.T) {
 			r.tell(trace.Fork)
 			r.tell(trace.Exit)
 		}, []string{"2 of 1 by sampler: make", ended}, 0},
+
+		{"an orphan is reaped before its fork is told", func(r *race) {
+			r.reap()
+			r.tell(trace.Fork)
+			r.exec("cc")
+			r.tell(trace.Exit)
+		}, []string{cc, ended}, 0},
+
+		{"the tracer misses an orphan", func(r *race) { r.reap() }, []string{"2 of 0 by sampler: ", "2 ends by wait"}, 1},
 
 		{"the tracer misses a process", func(r *race) {
 			r.see("cc")
