@@ -8,15 +8,8 @@ import (
 	"github.com/capture/capture/record"
 )
 
-const (
-	// After a sweep the meter rests this many times as long as the sweep took.
-	restPerSweep = 200
-	shortestRest = 200 * time.Millisecond
-	// A share that moves by less than this fraction is only the host's other processes coming and going.
-	steadyFraction = 32
-	// An RSS that has moved this far is worth a look at how much of it is mapped.
-	mappedStep = 8 << 20
-)
+// mappedStep is how far an RSS must move to be worth a look at how much of it is mapped.
+const mappedStep = 8 << 20
 
 // pssReader is a source that knows a process's proportional share of its pages.
 type pssReader interface {
@@ -27,16 +20,17 @@ type pssReader interface {
 // A memoryMeter counts shared pages once. That takes a walk of every page, so
 // it sweeps the tree on a budget, and follows the changes in RSS in between.
 type memoryMeter struct {
-	reader    pssReader
-	shares    map[int]*share
-	round     int
-	nextSweep time.Time
-	// stale says that something has run, come or gone since the last sweep.
-	stale bool
+	reader pssReader
+	shares map[int]*share
+	round  int
+	sweep  sweep
+	// measured are the shares of this round, in the order of its rows.
+	measured []*share
 }
 
 // share is a process's memory at the time when its RSS was rssThen.
 type share struct {
+	pid              int
 	start            process.Start
 	forkedOnly       bool
 	exe              string
@@ -60,45 +54,62 @@ func (m *memoryMeter) measure(rows []tree.Row, now time.Time) record.MemoryMetho
 		m.shares = make(map[int]*share)
 	}
 	// The first pass makes no sweep, so that a brief command pays for none.
-	sweep := m.stale && !now.Before(m.nextSweep)
-	m.stale = m.stale && !sweep
-	began, measured := time.Now(), 0
+	due := m.sweep.isDue(now)
+	m.measured = m.measured[:0]
+	for i := range rows {
+		if hasMemory(&rows[i]) {
+			m.measured = append(m.measured, m.follow(&rows[i]))
+		}
+	}
+	if due {
+		m.sweep.begin(m.measured)
+	}
+	m.sweep.advance(m.reader, m.round)
+	m.apportion(rows)
+	if len(m.measured) != len(m.shares) {
+		m.forgetGone()
+	}
+	return record.MemoryPSS
+}
+
+func hasMemory(row *tree.Row) bool { return row.RSS != nil && row.State != process.Zombie }
+
+func (m *memoryMeter) apportion(rows []tree.Row) {
 	var widest *tree.Row
 	var mapped, mappedThen uint64
+	shares := m.measured
 	for i := range rows {
-		if row := &rows[i]; row.RSS != nil && row.State != process.Zombie {
-			s := m.measureOne(row, sweep)
-			if row.Memory, mappedThen = s.current, max(mappedThen, s.mappedThen); s.mapped > mapped {
-				widest, mapped = row, s.mapped
-			}
-			measured++
+		row := &rows[i]
+		if !hasMemory(row) {
+			continue
+		}
+		s := shares[0]
+		shares = shares[1:]
+		if estimate := s.estimate(*row.RSS); s.current == nil || *s.current != estimate {
+			s.current = new(estimate)
+		}
+		if row.Memory, mappedThen = s.current, max(mappedThen, s.mappedThen); s.mapped > mapped {
+			widest, mapped = row, s.mapped
 		}
 	}
 	// Pages mapped since the sweep may be the same ones in every process. Only the rise of the largest is sure.
 	if mapped > mappedThen {
 		widest.Memory = new(min(*widest.RSS, *widest.Memory+mapped-mappedThen))
 	}
-	if sweep {
-		m.nextSweep = now.Add(max(time.Since(began)*restPerSweep, shortestRest))
-	}
-	if measured != len(m.shares) {
-		m.forgetGone()
-	}
-	return record.MemoryPSS
 }
 
-func (m *memoryMeter) measureOne(row *tree.Row, sweep bool) *share {
+func (m *memoryMeter) follow(row *tree.Row) *share {
 	s, rss := m.shares[row.PID], *row.RSS
 	if s == nil || s.start != row.Start || s.forkedOnly != row.ForkedOnly || s.exe != row.Exe {
-		s = &share{start: row.Start, forkedOnly: row.ForkedOnly, exe: row.Exe}
+		s = &share{pid: row.PID, start: row.Start, forkedOnly: row.ForkedOnly, exe: row.Exe}
 		// What a fork holds at first is its parent's, and is already counted.
 		if row.ForkedOnly && m.shares[row.ParentPID] != nil {
 			s.rssThen = min(rss, *m.shares[row.ParentPID].rss)
 		}
-		m.shares[row.PID], m.stale = s, true
+		m.shares[row.PID], m.sweep.stale = s, true
 	}
 	if row.CPU != nil && *row.CPU != s.cpu {
-		s.cpu, m.stale = *row.CPU, true
+		s.cpu, m.sweep.stale = *row.CPU, true
 	}
 	s.round, s.rss = m.round, row.RSS
 	if distance(rss, s.mappedAt) >= mappedStep {
@@ -106,19 +117,11 @@ func (m *memoryMeter) measureOne(row *tree.Row, sweep bool) *share {
 			s.mapped, s.mappedAt = min(mapped, rss), rss
 		}
 	}
-	if sweep {
-		if pss, err := m.reader.PSS(row.PID); err == nil && distance(pss, s.estimate(rss)) > pss/steadyFraction {
-			s.pssThen, s.rssThen, s.mappedThen = pss, rss, s.mapped
-		}
-	}
-	if estimate := s.estimate(rss); s.current == nil || *s.current != estimate {
-		s.current = &estimate
-	}
 	return s
 }
 
 func (m *memoryMeter) forgetGone() {
-	m.stale = true
+	m.sweep.stale = true
 	for pid, s := range m.shares {
 		if s.round != m.round {
 			delete(m.shares, pid)
