@@ -61,6 +61,8 @@ func TestSoakMemoryAndDescriptorsStayFlat(t *testing.T) {
 	}
 }
 
+func TestSoakCleanRunsHaveNoLeaks(t *testing.T) { checkCleanRuns(t, 64) }
+
 func TestSoakRecordersKilledAtRandom(t *testing.T) { killRecordersAtRandom(t, 500) }
 
 // The capture and the ledger share a small tmpfs, in a mount namespace of the test's own.

@@ -230,12 +230,15 @@ func TestProcessEndedByTheHangUpIsNamed(t *testing.T) {
 	equal(t, "leak", leak.Command+" "+string(leak.Fate), "sleep 602 hung_up")
 }
 
-func TestCleanRunsHaveNoLeaks(t *testing.T) {
+func TestCleanRunsHaveNoLeaks(t *testing.T) { checkCleanRuns(t, 4) }
+
+// checkCleanRuns makes that many runs in each of 16 lanes at once.
+func checkCleanRuns(t *testing.T, each int) {
 	s := newSandbox(t)
-	s.write("job", "#!/bin/sh\nfor i in 1 2 3 4; do capture run -q -o c$1 --fail-on-leak -- sh -c 'seq 3 | cat >/dev/null; (true) & wait; sleep 9 & kill $!' || echo failed; done")
+	s.write("job", "#!/bin/sh\nfor i in $(seq $2); do capture run -q -o c$1 --fail-on-leak -- sh -c 'seq 3 | cat >/dev/null; (true) & wait; sleep 9 & kill $!' || echo failed; done")
 	var starts []string
 	for i := range 16 {
-		starts = append(starts, fmt.Sprintf("./job %d &", i))
+		starts = append(starts, fmt.Sprintf("./job %d %d &", i, each))
 	}
 	got := s.sh(strings.Join(slices.Concat(starts, []string{"wait"}), " "))
 	equal(t, "what was said", got.stdout+got.stderr, "")
