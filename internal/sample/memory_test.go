@@ -38,3 +38,40 @@ func TestSweepIsSpreadOverPassesAndTakesEffectAtOnce(t *testing.T) {
 		}
 	})
 }
+
+// spreading is a host on which each process maps the same 120 MB just before its PSS is read.
+type spreading struct{ mappers map[int]bool }
+
+const sharedBytes = 120e6
+
+func (h spreading) PSS(pid int) (uint64, error) {
+	h.mappers[pid] = true
+	return sharedBytes / uint64(len(h.mappers)), nil
+}
+
+func (h spreading) MappedRSS(pid int) (uint64, error) {
+	if h.mappers[pid] {
+		return sharedBytes, nil
+	}
+	return 0, nil
+}
+
+func TestPagesMappedDuringASweepCountOnce(t *testing.T) {
+	host := spreading{map[int]bool{0: true}}
+	meter := memoryMeter{reader: host}
+	for pass := range 5 {
+		rows := make([]tree.Row, 4)
+		for pid := range rows {
+			rss, _ := host.MappedRSS(pid)
+			rows[pid].Facts = process.Facts{PID: pid, RSS: &rss, CPU: new(time.Duration(pass))}
+		}
+		meter.measure(rows, time.Now().Add(time.Hour))
+		var total uint64
+		for _, row := range rows {
+			total += *row.Memory
+		}
+		if total != sharedBytes {
+			t.Errorf("pass %d counts %d bytes", pass, total)
+		}
+	}
+}

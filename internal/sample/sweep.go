@@ -18,9 +18,8 @@ type sweep struct {
 	stale     bool
 	notBefore time.Time
 
-	unread   []*share
-	readings []reading
-	spent    time.Duration
+	unread, readings []reading
+	spent            time.Duration
 }
 
 type reading struct {
@@ -33,7 +32,10 @@ func (w *sweep) isDue(now time.Time) bool {
 }
 
 func (w *sweep) begin(shares []*share) {
-	w.stale, w.unread, w.spent = false, append([]*share(nil), shares...), 0
+	w.stale, w.spent = false, 0
+	for _, s := range shares {
+		w.unread = append(w.unread, reading{of: s, mapped: s.mapped})
+	}
 }
 
 // advance reads for one slice. The readings take effect together, since half a sweep would lose shared pages.
@@ -43,10 +45,8 @@ func (w *sweep) advance(reader pssReader, round int) {
 	}
 	began := time.Now()
 	for ; len(w.unread) > 0 && time.Since(began) < sweepSlice; w.unread = w.unread[1:] {
-		if s := w.unread[0]; s.round == round {
-			if pss, err := reader.PSS(s.pid); err == nil {
-				w.readings = append(w.readings, reading{s, pss, *s.rss, s.mapped})
-			}
+		if r := w.unread[0]; r.of.round == round && r.take(reader) {
+			w.readings = append(w.readings, r)
 		}
 	}
 	if w.spent += time.Since(began); len(w.unread) > 0 {
@@ -58,4 +58,19 @@ func (w *sweep) advance(reader pssReader, round int) {
 		}
 	}
 	w.unread, w.readings, w.notBefore = nil, nil, time.Now().Add(max(w.spent*restPerSweep, shortestRest))
+}
+
+// take refuses a process that has mapped more since the sweep began, as one read before it may have had those pages to itself.
+func (r *reading) take(reader pssReader) bool {
+	s := r.of
+	pss, err := reader.PSS(s.pid)
+	if err != nil {
+		return false
+	}
+	if mapped, err := reader.MappedRSS(s.pid); err == nil && mapped >= r.mapped+mappedStep {
+		s.mapped = min(mapped, *s.rss)
+		return false
+	}
+	r.pss, r.rss, r.mapped = pss, *s.rss, s.mapped
+	return true
 }
