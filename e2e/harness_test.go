@@ -9,8 +9,10 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -23,7 +25,18 @@ var binDir string
 
 func TestMain(m *testing.M) {
 	actIfAsked()
+	keepIgnoredSignalsToOurselves()
 	os.Exit(runTests(m))
+}
+
+// keepIgnoredSignalsToOurselves lets the suite run under nohup or after "&": an ignored
+// signal is inherited by the commands under test, while a caught one is reset for them.
+func keepIgnoredSignalsToOurselves() {
+	for _, s := range []os.Signal{syscall.SIGHUP, syscall.SIGINT} {
+		if signal.Ignored(s) {
+			signal.Notify(make(chan os.Signal, 1), s)
+		}
+	}
 }
 
 // runTests builds capture, unless $CAPTURE_TEST_BIN names a folder that has it.
