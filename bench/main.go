@@ -148,7 +148,7 @@ func (b *bench) try(p part) (err error) {
 			panic(caught)
 		}
 	}()
-	p.run(b)
+	b.runNotingSteal(p)
 	return nil
 }
 

@@ -6,12 +6,8 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"runtime"
 	"strings"
 	"time"
-
-	"github.com/prometheus/procfs"
-	"golang.org/x/sys/unix"
 )
 
 // A table prints results as they come.
@@ -73,22 +69,6 @@ func span(d time.Duration) string {
 const megabyte = 1_000_000
 
 func size(bytes uint64) string { return fmt.Sprintf("%.1f MB", float64(bytes)/megabyte) }
-
-func describeHost() string {
-	var kernel unix.Utsname
-	_ = unix.Uname(&kernel)
-	release, _, _ := strings.Cut(unix.ByteSliceToString(kernel.Release[:]), "-")
-	model, load := runtime.GOARCH, ""
-	if proc, err := procfs.NewDefaultFS(); err == nil {
-		if cpus, _ := proc.CPUInfo(); len(cpus) > 0 && cpus[0].ModelName != "" {
-			model = cpus[0].ModelName
-		}
-		if average, err := proc.LoadAvg(); err == nil {
-			load = fmt.Sprintf(", load average %.1f at the start", average.Load1)
-		}
-	}
-	return fmt.Sprintf("%d cores of %s, Linux %s, %s%s.", runtime.NumCPU(), model, release, runtime.Version(), load)
-}
 
 const beginMark, endMark = "<!-- results -->\n", "<!-- end of results -->\n"
 
