@@ -4,6 +4,7 @@ package e2e
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -11,6 +12,7 @@ import (
 	"os/exec"
 	"os/signal"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -190,7 +192,29 @@ func (s *sandbox) whole(name string) []record.Record {
 	if err != nil {
 		s.t.Fatalf("reading %s: %v", name, err)
 	}
+	s.logOnFailure(all)
 	return all
+}
+
+// logOnFailure shows how a capture ended, since the file goes with the test and a race may not come again.
+func (s *sandbox) logOnFailure(all []record.Record) {
+	const most = 30
+	s.t.Cleanup(func() {
+		if !s.t.Failed() {
+			return
+		}
+		events := slices.DeleteFunc(slices.Clone(all), func(r record.Record) bool {
+			switch r.(type) {
+			case *record.Usage, *record.Totals, *record.Output:
+				return true
+			}
+			return false
+		})
+		for _, r := range events[max(len(events)-most, 0):] {
+			fields, _ := json.Marshal(r)
+			s.t.Logf("%T %.600s", r, fields)
+		}
+	})
 }
 
 func every[T record.Record](all []record.Record) []T {
