@@ -4,6 +4,8 @@ import (
 	"errors"
 
 	"golang.org/x/sys/windows"
+
+	"github.com/capture/capture/internal/winwait"
 )
 
 // absent asks the kernel, which also knows of processes that a listing hides.
@@ -19,6 +21,5 @@ func absent(pid int) bool {
 		return true
 	}
 	// An ended process keeps its pid while anyone holds a handle to it.
-	event, _ := windows.WaitForSingleObject(handle, 0)
-	return event == windows.WAIT_OBJECT_0
+	return winwait.Ended(handle, 0)
 }

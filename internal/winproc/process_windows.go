@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/sys/windows"
 
+	"github.com/capture/capture/internal/winwait"
 	"github.com/capture/capture/process"
 )
 
@@ -105,10 +106,7 @@ func (p *Process) CPU() *time.Duration {
 }
 
 // Ended waits that long at most for the process to end.
-func (p *Process) Ended(patience time.Duration) bool {
-	event, _ := windows.WaitForSingleObject(p.Handle, uint32(patience.Milliseconds()))
-	return event == windows.WAIT_OBJECT_0
-}
+func (p *Process) Ended(patience time.Duration) bool { return winwait.Ended(p.Handle, patience) }
 
 // ExitCode is nil until the process has one.
 func (p *Process) ExitCode() *int {
