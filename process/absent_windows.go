@@ -4,8 +4,6 @@ import (
 	"errors"
 
 	"golang.org/x/sys/windows"
-
-	"github.com/capture/capture/internal/winwait"
 )
 
 // absent asks the kernel, which also knows of processes that a listing hides.
@@ -21,5 +19,10 @@ func absent(pid int) bool {
 		return true
 	}
 	// An ended process keeps its pid while anyone holds a handle to it.
-	return winwait.Ended(handle, 0)
+	if event, _ := windows.WaitForSingleObject(handle, 0); event != windows.WAIT_OBJECT_0 {
+		return false
+	}
+	// Wine also signals a process whose first thread is still to come. That one has no exit time.
+	var exit, unused windows.Filetime
+	return windows.GetProcessTimes(handle, &unused, &exit, &unused, &unused) != nil || exit != windows.Filetime{}
 }

@@ -14,7 +14,6 @@ import (
 
 	"golang.org/x/sys/windows"
 
-	"github.com/capture/capture/internal/winwait"
 	"github.com/capture/capture/process"
 )
 
@@ -106,7 +105,14 @@ func (p *Process) CPU() *time.Duration {
 }
 
 // Ended waits that long at most for the process to end.
-func (p *Process) Ended(patience time.Duration) bool { return winwait.Ended(p.Handle, patience) }
+func (p *Process) Ended(patience time.Duration) bool {
+	if event, _ := windows.WaitForSingleObject(p.Handle, uint32(patience.Milliseconds())); event != windows.WAIT_OBJECT_0 {
+		return false
+	}
+	// Wine also signals a process whose first thread is still to come. That one has no exit time.
+	var exit, unused windows.Filetime
+	return windows.GetProcessTimes(p.Handle, &unused, &exit, &unused, &unused) != nil || exit != windows.Filetime{}
+}
 
 // ExitCode is nil until the process has one.
 func (p *Process) ExitCode() *int {
